@@ -1,0 +1,142 @@
+// What allot sends. Only the types of these schemas are on the decision path; the values serve the API descriptions.
+import * as z from 'zod';
+import type { RuleSpec } from './rules.ts';
+
+const node = z.string();
+const resources = z.record(z.string(), z.number());
+
+export const DEPARTURE_REASONS = [
+  'node-failed',
+  'zone-lost',
+  'replica-failed',
+  'below-real-limits',
+  'shares-node',
+  'wrong-size',
+  'node-upgrade',
+  'drain',
+  'requested',
+  'soft-drain',
+  'exclusivity',
+  'breaks-rule',
+  'spare',
+  'surplus',
+  'spread',
+  'score',
+  'rebalance',
+  'make-room',
+  'preempted',
+  'stale',
+  'undeployed',
+] as const;
+
+const OTHER_REASONS = [
+  'missing',
+  'node-recovered',
+  'fell-behind',
+  'resize',
+  'revision',
+  'regroup',
+  'vacant',
+  'failover',
+  'unfit',
+  'dependent',
+  'deficit',
+] as const;
+
+const reason = z.enum([...DEPARTURE_REASONS, ...OTHER_REASONS]);
+
+const replica = {
+  reason,
+  workload: z.string(),
+  replica: z.string(),
+  index: z.int(),
+  revision: z.union([z.string(), z.number()]).optional(),
+  payload: z.unknown().optional(),
+};
+
+function message<Type extends string, Shape extends z.ZodRawShape>(type: Type, meaning: string, shape: Shape) {
+  return { type, meaning, data: z.object(shape) };
+}
+
+export const COMMANDS = [
+  message('start', 'Acknowledge when the replica is ready and, if stateful, caught up. It starts as a standby.', {
+    ...replica,
+    node,
+    mode: z.enum(['create', 'restart', 'resync']),
+    resources,
+    group: z.int(),
+    primaries: z.array(node).optional(),
+  }),
+  message('move', 'Acknowledge when it is ready on `to` and gone from `from`. With `fromLost`, leave `from` alone.', {
+    ...replica,
+    from: node,
+    to: node,
+    fromLost: z.boolean(),
+    overlap: z.boolean(),
+    resources,
+  }),
+  message('update', 'Acknowledge when it is changed in place.', { ...replica, node, resources, group: z.int() }),
+  message('retire', 'Acknowledge when it has handed over its data and serves nothing.', { ...replica, node }),
+  message('unretire', 'Acknowledge when it serves again.', { ...replica, node }),
+  message('stop', 'Acknowledge when it is gone.', { ...replica, node, deleteData: z.boolean() }),
+  message('promote', 'Acknowledge when it is primary. `epoch` is a fencing token.', {
+    ...replica,
+    node,
+    epoch: z.int(),
+    primaryResources: resources,
+  }),
+  message('demote', 'Acknowledge when it is a standby.', { ...replica, node }),
+  message('fence', 'Acknowledge when the node is powered off.', { reason, node }),
+  message('provision', 'Acknowledge when the nodes are ordered.', {
+    reason,
+    workload: z.string(),
+    count: z.int(),
+    resources,
+    indexes: z.array(z.int()),
+    require: z.array(z.custom<RuleSpec>().meta({ type: 'object' })),
+    exclusive: z.boolean(),
+  }),
+] as const;
+
+const hindrance = {
+  workload: z.string(),
+  reason: z.enum(['no-room', 'held', 'grace', 'fencing', 'data-unavailable', 'dependency', 'frozen', 'backoff']),
+  refusals: z.record(z.string(), z.int()).optional(),
+};
+
+export const NOTICES = [
+  message('event.rejected', 'An event had no effect.', {
+    event: z.string().optional(),
+    source: z.string().optional(),
+    reason: z.enum(['malformed', 'impossible', 'conflict', 'stale', 'wrong-partition']),
+    message: z.string(),
+  }),
+  message('workload.waiting', 'Replicas are neither ready nor starting. `missing: 0` ends it.', {
+    ...hindrance,
+    missing: z.int(),
+  }),
+  message('workload.blocked', 'Unwanted replicas cannot leave. `blocked: 0` ends it.', {
+    ...hindrance,
+    blocked: z.int(),
+  }),
+  message('workload.abandoned', 'Replicas waited for `giveUpAfter`.', { workload: z.string(), missing: z.int() }),
+  message('workload.primaries', 'The primaries changed.', {
+    workload: z.string(),
+    nodes: z.array(node),
+    epoch: z.int(),
+  }),
+  message('command.voided', 'A command needs no answer, and must not be carried out.', { command: z.string() }),
+] as const;
+
+type Of<Declared> = Declared extends { type: infer Type; data: infer Data }
+  ? { type: Type; data: z.output<Data> }
+  : never;
+
+export type Command = Of<(typeof COMMANDS)[number]>;
+export type CommandType = Command['type'];
+export type CommandData<Type extends CommandType> = Extract<Command, { type: Type }>['data'];
+export type Notice = Of<(typeof NOTICES)[number]>;
+export type NoticeData<Type extends Notice['type']> = Extract<Notice, { type: Type }>['data'];
+export type Reason = z.output<typeof reason>;
+export type Hindrance = z.output<typeof hindrance.reason>;
+export type RejectionReason = NoticeData<'event.rejected'>['reason'];

@@ -1,0 +1,134 @@
+// Keeps each node's totals equal to what it holds. Every change to a copy or a hold goes through here.
+import type { Cluster } from './cluster.ts';
+import type { Node } from './node.ts';
+import type { Copy, CopyRecord } from './replica.ts';
+import { at, isNothing, largest, minus, NOTHING, plus, type Vector } from './size.ts';
+import type { Claim, Hold, Workload } from './workload.ts';
+
+function charge(cluster: Cluster, node: Node, grains: Vector, sign: 1 | -1) {
+  while (node.used.length < grains.length) node.used.push(0);
+  for (let resource = 0; resource < grains.length; resource++) {
+    node.used[resource] = at(node.used, resource) + sign * at(grains, resource);
+  }
+  cluster.touchLoad(node);
+}
+
+function footprint({ size, resizing, role, heir, workload }: Copy): Vector {
+  const own = resizing ? largest(size.grains, resizing.grains) : size.grains;
+  return role !== 'standby' || heir ? plus(own, workload.primarySize.grains) : own;
+}
+
+/** Charges a copy to its node, or takes that back. */
+export function book(cluster: Cluster, copy: Copy, sign: 1 | -1) {
+  const { node, workload } = copy;
+  if (sign > 0) copy.charged = footprint(copy);
+  if (copy.role !== 'standby') node.primaries += sign;
+  if (workload.spec.exclusive) node.exclusives += sign;
+  charge(cluster, node, copy.charged, sign);
+}
+
+function claimsOf(workload: Workload): Claim[] {
+  const { grains } = workload.primarySize;
+  if (isNothing(grains)) return [];
+  // A copy that the allocator has lifted for a trial is still the workload's, but not its node's.
+  const copies = [...workload.copies].filter((copy) => copy.node.copies.has(copy));
+  const leaders = copies.filter((copy) => copy.leads);
+  return copies
+    .filter((copy) => copy.role === 'standby' && !copy.heir && !copy.ending)
+    .flatMap(({ node }) => leaders.filter((one) => one.node !== node).map((one) => ({ node, from: one.node, grains })));
+}
+
+function stake(cluster: Cluster, { node, from, grains }: Claim, sign: 1 | -1) {
+  const total = (sign > 0 ? plus : minus)(node.claims.get(from) ?? NOTHING, grains);
+  if (isNothing(total)) node.claims.delete(from);
+  else node.claims.set(from, total);
+  if (sign > 0) node.reserve = largest(node.reserve, total);
+  else {
+    node.reserve = NOTHING;
+    for (const claim of node.claims.values()) node.reserve = largest(node.reserve, claim);
+  }
+  cluster.touchLoad(node);
+}
+
+/** Brings the failover reserves in line with where the workload's primaries and standbys are. */
+export function reclaim(cluster: Cluster, workload: Workload) {
+  if (workload.primarySize.grains.length === 0 && workload.claims.length === 0) return;
+  const [before, after] = [workload.claims, claimsOf(workload)];
+  const unchanged = (claim: Claim, i: number, other: Claim[]) =>
+    claim.node === other[i]?.node && claim.from === other[i].from && claim.grains === other[i].grains;
+  for (const [i, claim] of before.entries()) if (!unchanged(claim, i, after)) stake(cluster, claim, -1);
+  for (const [i, claim] of after.entries()) if (!unchanged(claim, i, before)) stake(cluster, claim, 1);
+  workload.claims = after;
+}
+
+/** Puts a copy on its node, or takes it off, leaving it a part of its workload. */
+export function seat(cluster: Cluster, copy: Copy, seated: boolean) {
+  if (seated) copy.node.copies.add(copy);
+  else copy.node.copies.delete(copy);
+  book(cluster, copy, seated ? 1 : -1);
+  reclaim(cluster, copy.workload);
+}
+
+export function addCopy(cluster: Cluster, copy: Copy) {
+  const { replica, workload } = copy;
+  if (replica.copies.length === 0) cluster.replicas.set(replica.id, replica);
+  replica.copies = [...replica.copies, copy];
+  workload.copies.add(copy);
+  seat(cluster, copy, true);
+  cluster.touchCopy(copy);
+}
+
+export function dropCopy(cluster: Cluster, copy: Copy) {
+  const { replica, workload } = copy;
+  if (!workload.copies.delete(copy)) return;
+  replica.copies = replica.copies.filter((other) => other !== copy);
+  if (replica.copies.length === 0) cluster.replicas.delete(replica.id);
+  succeed(cluster, copy, undefined);
+  if (copy.predecessor) succeed(cluster, copy.predecessor, undefined);
+  seat(cluster, copy, false);
+  cluster.touchCopy(copy);
+}
+
+export function changeCopy(
+  cluster: Cluster,
+  copy: Copy,
+  change: Partial<CopyRecord & Pick<Copy, 'size' | 'resizing'>>,
+) {
+  book(cluster, copy, -1);
+  Object.assign(copy, change);
+  book(cluster, copy, 1);
+  reclaim(cluster, copy.workload);
+  cluster.touchCopy(copy);
+}
+
+/** Names the copy that is to take another's place, or says that none is. */
+export function succeed(cluster: Cluster, copy: Copy, successor: Copy | undefined) {
+  if (copy.successor) copy.successor.predecessor = undefined;
+  copy.successor = successor;
+  if (successor) successor.predecessor = copy;
+  else if (!copy.ending) copy.leaving = undefined;
+  cluster.touchLoad(copy.node);
+  cluster.touchCopy(copy);
+}
+
+export function addHold(cluster: Cluster, workload: Workload, node: Node, withRole: boolean): Hold {
+  const charged = plus(workload.size.grains, withRole ? workload.primarySize.grains : NOTHING);
+  const hold = { workload, node, withRole, charged };
+  workload.holds = [...workload.holds, hold];
+  seatHold(cluster, hold, true);
+  cluster.touchWorkload(workload);
+  return hold;
+}
+
+export function dropHold(cluster: Cluster, hold: Hold) {
+  hold.workload.holds = hold.workload.holds.filter((other) => other !== hold);
+  seatHold(cluster, hold, false);
+  cluster.touchWorkload(hold.workload);
+}
+
+export function seatHold(cluster: Cluster, hold: Hold, seated: boolean) {
+  const { node, workload } = hold;
+  node.holds = seated ? [...node.holds, hold] : node.holds.filter((other) => other !== hold);
+  if (workload.spec.exclusive) node.exclusives += seated ? 1 : -1;
+  charge(cluster, node, hold.charged, seated ? 1 : -1);
+}

@@ -1,0 +1,131 @@
+import { millis } from '../contract/duration.ts';
+import type { EventData } from '../contract/events.ts';
+import type { Labels } from '../contract/fields.ts';
+import type { Policy } from '../contract/policy.ts';
+import type { OpenCommand } from './open-command.ts';
+import type { Copy, Retry } from './replica.ts';
+import { at, NOTHING, type Vector } from './size.ts';
+import type { Hold, Workload } from './workload.ts';
+
+const LONGEST_SETTLE_MS = 3_600_000;
+
+export interface Zone {
+  readonly name: string;
+  readonly nodes: Set<Node>;
+  down: number;
+  /** `zone.lost` was said, and has not been undone. */
+  declaredLost: boolean;
+}
+
+export interface Outage {
+  since: number;
+  /** The position of the event that began it. */
+  cause: number;
+  /** Known to be powered off. */
+  fenced: boolean;
+  /** It went down by `zone.lost`, so `zone.restored` brings it back. */
+  withZone: boolean;
+  fenceRetry?: Retry;
+}
+
+export type Drain = Omit<EventData<'drain.requested'>, 'node'> & { cause: number };
+
+/** What a snapshot keeps of a node. */
+export interface NodeRecord {
+  facts: EventData<'node.joined'>;
+  outage: Outage | undefined;
+  upSince: number;
+  /** How often in a row it failed before it had settled. */
+  relapses: number;
+  cordoned: boolean;
+  drain: Drain | undefined;
+  /** The position of the last event about it. */
+  changedBy: number;
+}
+
+export class Node implements NodeRecord {
+  readonly name: string;
+  facts: EventData<'node.joined'>;
+  outage: Outage | undefined = undefined;
+  upSince = 0;
+  relapses = 0;
+  cordoned = false;
+  drain: Drain | undefined = undefined;
+  changedBy = 0;
+
+  zone: Zone;
+  /** Its own labels, with `node` and `zone`. */
+  labels = new Map<string, Labels[string]>();
+  /** Capacity after overcommit. */
+  limit: Vector = NOTHING;
+  overhead: Vector = NOTHING;
+  readonly used: number[] = [];
+  /** What its standbys would need to take over from each other node. */
+  readonly claims = new Map<Node, Vector>();
+  /** The largest of the claims. */
+  reserve: Vector = NOTHING;
+  /** Iteration order differs between a live and a loaded state; sort before it matters. */
+  readonly copies = new Set<Copy>();
+  holds: Hold[] = [];
+  primaries = 0;
+  /** Copies and holds of exclusive workloads. */
+  exclusives = 0;
+  readonly scoredBy = new Set<Workload>();
+  fence: OpenCommand | undefined = undefined;
+
+  constructor(facts: EventData<'node.joined'>, zone: Zone) {
+    this.name = facts.node;
+    this.facts = facts;
+    this.zone = zone;
+  }
+
+  /** It may be sent commands: it is up, and no fence is about to cut its power. */
+  get reachable() {
+    return !this.outage && !this.fence;
+  }
+
+  /** It may be given new replicas. */
+  get open() {
+    return this.reachable && !this.cordoned;
+  }
+
+  /** The value that names its domain under a label. Nodes that lack the label have none. */
+  domain(label: string): string | undefined {
+    if (label === 'node') return this.name;
+    if (label === 'zone') return this.zone.name;
+    return this.labels.get(label)?.toString();
+  }
+
+  free(resource: number) {
+    return at(this.limit, resource) - at(this.used, resource);
+  }
+
+  /** The largest used share among the resources that it has. */
+  fill(reserve: Vector = NOTHING): number {
+    let fill = 0;
+    for (let resource = 0; resource < this.limit.length; resource++) {
+      const limit = at(this.limit, resource);
+      if (limit > 0) fill = Math.max(fill, (at(this.used, resource) + at(reserve, resource)) / limit);
+    }
+    return fill;
+  }
+
+  /** When optional moves may begin to go to it. Each relapse doubles the wait. */
+  settlesAt({ settle }: Policy): number {
+    const usual = millis(settle);
+    return this.upSince + Math.min(usual * 2 ** Math.min(this.relapses, 32), Math.max(usual, LONGEST_SETTLE_MS));
+  }
+
+  get overfilled() {
+    return this.used.some((_, resource) => this.free(resource) < 0);
+  }
+
+  /** It could not promote the standbys of some other node. */
+  get breachesReserve() {
+    return this.reserve.some((grains, resource) => grains > 0 && grains > this.free(resource));
+  }
+}
+
+/** Orders by UTF-16 code units, which no locale changes. */
+export const compareText = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0);
+export const byName = (a: { name: string }, b: { name: string }) => compareText(a.name, b.name);

@@ -1,0 +1,72 @@
+import { Cluster } from '../cluster/cluster.ts';
+import { evolve } from '../cluster/evolve.ts';
+import type { Sealed } from '../contract/entries.ts';
+import { clusterOf, type Input, judge, type Receipt, read } from './intake.ts';
+import { Machine } from './machine.ts';
+
+/**
+ * The worker's core, for the clusters of one ledger. It has no clock and does no I/O: the caller gives the time, and
+ * makes what `drain` returns durable before anyone hears of it. If that fails, the caller drops the worker.
+ */
+export class Worker {
+  readonly machines = new Map<string, Machine>();
+  #written: Sealed[] = [];
+
+  /** Begins from a cluster's snapshot. */
+  adopt(cluster: Cluster): Machine {
+    const machine = new Machine(cluster, (sealed) => this.#written.push(sealed));
+    this.machines.set(cluster.name, machine);
+    return machine;
+  }
+
+  /** Folds an entry that is already in the ledger, unless an adopted snapshot includes it. */
+  replay(sealed: Sealed) {
+    const { cluster } = this.#machine(sealed.entry.cluster);
+    if (sealed.entry.position > cluster.head.position) evolve(cluster, sealed);
+  }
+
+  take(input: Input, now: number): Receipt {
+    const reading = read(input);
+    const cluster = clusterOf(input, reading);
+    const machine = this.#machine(cluster);
+    machine.open(now);
+    const verdict = judge(machine.cluster, input, reading);
+    const { id, source } = verdict.event;
+    if (verdict.kind === 'repeat') return { status: 'repeated', cluster, id, source };
+    machine.record(verdict, now);
+    const { position } = machine.cluster.head;
+    if (verdict.kind === 'event') return { status: 'accepted', cluster, id, source, position };
+    return { status: 'rejected', cluster, id, source, position, reason: verdict.reason, message: verdict.message };
+  }
+
+  /** Input was lost before it was read. It could have been for any cluster, so each ledger says so. */
+  recordGap(message: string, now: number, fallback = 'default') {
+    if (this.machines.size === 0) this.#machine(fallback).open(now);
+    for (const machine of this.machines.values()) machine.record({ kind: 'gap', message }, now);
+  }
+
+  /** Fires due timers and makes one bounded decision in each cluster. Call again until it returns false. */
+  decide(now: number): boolean {
+    let decided = false;
+    for (const machine of this.machines.values()) decided = machine.decide(now) || decided;
+    return decided;
+  }
+
+  /** When the next timer is due, or Infinity. `hopeless: false` leaves out retries of what keeps failing. */
+  nextWake(options?: { hopeless: boolean }): number {
+    let next = Number.POSITIVE_INFINITY;
+    for (const { allocator } of this.machines.values()) next = Math.min(next, allocator.nextWake(options));
+    return next;
+  }
+
+  /** The entries made since the last call. */
+  drain(): Sealed[] {
+    const written = this.#written;
+    this.#written = [];
+    return written;
+  }
+
+  #machine(name: string): Machine {
+    return this.machines.get(name) ?? this.adopt(new Cluster(name));
+  }
+}

@@ -6,7 +6,11 @@ export interface KafkaSettings {
   sessionTimeoutMs: number;
   /** In PEM. The broker's certificate is always checked, against the system's authorities if there is no `ca`. */
   tls?: { ca?: string; cert?: string; key?: string };
-  sasl?: { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string };
+  sasl?: { username: string; password: string } & (
+    | { mechanism: 'plain' }
+    | { mechanism: 'scram-sha-256' }
+    | { mechanism: 'scram-sha-512' }
+  );
   /** Lets a worker tell that an actor's name was attached by the API, and not by a publisher. */
   actorKey?: string;
 }

@@ -9,6 +9,7 @@ import { type Batch, type Commit, type Ledger, SetupError, type Span, type Write
 
 const NEWLINE = 0x0a;
 const READ_BYTES = 1 << 19;
+const utf8 = new TextDecoder();
 
 export class FileLedger implements Ledger {
   readonly partitions = 1;
@@ -65,7 +66,7 @@ export class FileLedger implements Ledger {
       }
       const bytes = await this.#wholeLines(start, Math.min(end, this.#durable));
       const next = start + bytes.length;
-      yield { start, next, lines: bytes.toString().split(/\r?\n/).filter(Boolean) };
+      yield { start, next, lines: utf8.decode(bytes).split(/\r?\n/).filter(Boolean) };
       start = next;
     }
   }
@@ -137,7 +138,7 @@ export class FileLedger implements Ledger {
       whole = start + length;
     }
     if (whole < size) {
-      const tail = (await this.#bytes(whole, size)).toString();
+      const tail = utf8.decode(await this.#bytes(whole, size));
       if (isTorn(tail)) {
         await this.#file.truncate(whole);
         this.tornBytes = size - whole;

@@ -13,15 +13,13 @@ export interface Batch extends Span {
   lines: string[];
   /** The offset of the first input that the ledger has not taken by `next`, where inputs have offsets. */
   input?: number;
-  /** The `receipts` of the commits in this span, where they travel through the ledger. */
-  receipts?: string[];
 }
 
 export interface Commit {
   entries: Sealed[];
   input?: number;
-  /** Answers for senders in other processes, as JSON. */
-  receipts?: string;
+  /** For senders in other processes, which learn from the ledger what became of their events. Any JSON values. */
+  answers?: unknown[];
 }
 
 export interface Writer {

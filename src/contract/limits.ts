@@ -2,6 +2,9 @@
 export const LIMITS = {
   eventBytes: 256 * 1024,
   payloadBytes: 64 * 1024,
+  fileBytes: 256 * 1024 * 1024,
+  /** Reading YAML takes about a hundred times its size in memory. */
+  yamlBytes: 4 * 1024 * 1024,
   nesting: 32,
   nameLength: 253,
   textLength: 4096,

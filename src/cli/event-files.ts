@@ -1,0 +1,60 @@
+// Files of events, in the short form or as whole CloudEvents.
+import { readEvent } from '../contract/envelope.ts';
+import { InputError } from '../contract/errors.ts';
+import { readItems } from './documents/documents.ts';
+import { faultAt } from './files.ts';
+
+const FAULTS_SHOWN = 10;
+
+interface Defaults {
+  cluster?: string;
+  /** Begins the ids that are filled in, which go on with a count. The same files then give the same ids. */
+  idPrefix?: string;
+}
+
+/** Fills in, in place, what the short form leaves out. What is no object stays as it is, for the worker to reject. */
+export function completer({ cluster = 'default', idPrefix = 'event' }: Defaults) {
+  let count = 0;
+  return (event: unknown) => {
+    count++;
+    if (typeof event !== 'object' || event === null || Array.isArray(event)) return event;
+    const given: { specversion?: unknown; id?: unknown; source?: unknown; subject?: unknown } = event;
+    given.specversion ??= '1.0';
+    given.id ??= `${idPrefix}-${count}`;
+    given.source ??= 'allot-cli';
+    given.subject ??= cluster;
+    return event;
+  };
+}
+
+/** Structured CloudEvents, not checked: only a fault in a file's syntax, or past its limits, is an error. */
+export async function readEventFiles(paths: string[], defaults: Defaults = {}): Promise<unknown[]> {
+  const complete = completer(defaults);
+  const events: unknown[] = [];
+  for (const path of paths) await readItems(path, (value) => events.push(complete(value)));
+  return events;
+}
+
+export interface PlacedEvent {
+  event: unknown;
+  path: string;
+  line: number;
+}
+
+/** The same, with the place of each. If any is malformed there are none: the error names the first few. */
+export async function readSoundEvents(paths: string[], defaults: Defaults): Promise<PlacedEvent[]> {
+  const complete = completer(defaults);
+  const events: PlacedEvent[] = [];
+  const faults: string[] = [];
+  const refusal = () => new InputError(`${faults.join('\n')}\nNothing was sent.`);
+  for (const path of paths) {
+    await readItems(path, (value, line) => {
+      const event = complete(value);
+      const reading = readEvent(event);
+      if (reading.ok) events.push({ event, path, line });
+      else if (faults.push(faultAt(path, line, reading.message).message) === FAULTS_SHOWN) throw refusal();
+    });
+  }
+  if (faults.length > 0) throw refusal();
+  return events;
+}

@@ -1,0 +1,89 @@
+// What `--from` gives: the ledger that a file holds, or the one that its events would make.
+import { Cluster } from '../cluster/cluster.ts';
+import { evolve } from '../cluster/evolve.ts';
+import type { Entry, Sealed } from '../contract/entries.ts';
+import { NotFound } from '../contract/errors.ts';
+import { unknownName } from '../contract/fields.ts';
+import { isBy, parseMoment, requireWithin } from '../contract/moment.ts';
+import { isLedgerLine, LedgerError, unseal } from '../ledger/chain.ts';
+import { Worker } from '../worker/worker.ts';
+import { readItems } from './documents/documents.ts';
+import { completer } from './event-files.ts';
+import { chunksOf, faultAt, linesOf } from './files.ts';
+import { note } from './text.ts';
+
+const OPENING_BYTES = 256;
+
+/** Looks at the start of a file and gives all of it back, since standard input can be read only once. */
+export async function openSource(path: string): Promise<{ isLedger: boolean; chunks: AsyncGenerator<Buffer> }> {
+  const rest = chunksOf(path);
+  let opening = Buffer.alloc(0);
+  while (opening.length < OPENING_BYTES) {
+    const { done, value } = await rest.next();
+    if (done) break;
+    opening = Buffer.concat([opening, value]);
+  }
+  async function* chunks() {
+    yield opening;
+    yield* rest;
+  }
+  return { isLedger: isLedgerLine(opening.toString('utf8', 0, OPENING_BYTES).trimStart()), chunks: chunks() };
+}
+
+async function* recorded(path: string, chunks: AsyncGenerator<Buffer>): AsyncGenerator<Sealed[]> {
+  let line = 0;
+  try {
+    for await (const lines of linesOf(path, chunks)) {
+      yield lines.flatMap((text) => {
+        line++;
+        return text.trim() ? [unseal(text.trim())] : [];
+      });
+    }
+  } catch (error) {
+    throw error instanceof LedgerError ? faultAt(path, line, error.message) : error;
+  }
+}
+
+async function* simulated(path: string, chunks: AsyncGenerator<Buffer>, cluster?: string): AsyncGenerator<Sealed[]> {
+  const complete = completer({ cluster });
+  const events: unknown[] = [];
+  await readItems(path, (value) => events.push(complete(value)), chunks);
+  const worker = new Worker();
+  for (const event of events) worker.take({ event }, 0);
+  for (const entries of [worker.drain()]) {
+    for (const { entry } of entries) if (entry.kind === 'rejection') note(`allot: rejected: ${entry.message}`);
+    yield entries;
+  }
+}
+
+/** The entries of every cluster in a file, each checked against its own hash. `cluster` completes short events. */
+export async function* entriesFrom(path: string, cluster?: string): AsyncGenerator<Sealed[]> {
+  const { isLedger, chunks } = await openSource(path);
+  yield* isLedger ? recorded(path, chunks) : simulated(path, chunks, cluster);
+}
+
+/** One cluster's state. If none is named, it is the file's only one, or else `default`. */
+export async function clusterFrom(path: string, options: { cluster?: string; at?: string }): Promise<Cluster> {
+  const wanted = options.cluster || undefined;
+  const moment = options.at === undefined ? undefined : parseMoment(options.at);
+  const histories = new Map<string, { cluster: Cluster; began: string; last: Entry }>();
+  for await (const entries of entriesFrom(path, wanted)) {
+    for (const sealed of entries) {
+      const { entry } = sealed;
+      const history = histories.get(entry.cluster) ?? {
+        cluster: new Cluster(entry.cluster),
+        began: entry.time,
+        last: entry,
+      };
+      histories.set(entry.cluster, history);
+      history.last = entry;
+      if ((wanted ?? entry.cluster) === entry.cluster && isBy(entry, moment)) evolve(history.cluster, sealed);
+    }
+  }
+  const [first = 'default'] = histories.keys();
+  const name = wanted ?? (histories.size === 1 ? first : 'default');
+  const history = histories.get(name);
+  if (!history) throw new NotFound(unknownName('cluster', name, histories.keys()));
+  if (moment) requireWithin(moment, name, history.began, history.last);
+  return history.cluster;
+}

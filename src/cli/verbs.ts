@@ -1,0 +1,112 @@
+import type { Command } from 'commander';
+
+interface Verb {
+  name: string;
+  group: string;
+  summary: string;
+  /** The verb's module declares its arguments, its options and its action. */
+  load?: () => Promise<{ declare(command: Command): void }>;
+}
+
+export const VERBS: Verb[] = [
+  {
+    name: 'serve',
+    group: 'Run:',
+    summary: 'Run the worker, the projector, the HTTP API and the web page in one process.',
+  },
+  {
+    name: 'worker',
+    group: 'Run:',
+    summary: 'Run the worker and the relay on Kafka.',
+  },
+  {
+    name: 'projector',
+    group: 'Run:',
+    summary: 'Keep Postgres in step with the ledger.',
+  },
+  {
+    name: 'migrate',
+    group: 'Run:',
+    summary: 'Prepare the Kafka topics and the Postgres schema.',
+  },
+  {
+    name: 'exec',
+    group: 'Run:',
+    summary: 'Run a program for each command, and acknowledge it.',
+  },
+  {
+    name: 'publish',
+    group: 'Change:',
+    summary: 'Send the events in files, and report which were accepted.',
+  },
+  {
+    name: 'send',
+    group: 'Change:',
+    summary: 'Send one event, typed on the command line.',
+  },
+  {
+    name: 'import',
+    group: 'Change:',
+    summary: 'Print a Ganeti, Pacemaker or Kubernetes cluster as events.',
+  },
+  {
+    name: 'simulate',
+    group: 'Try:',
+    summary: 'Run events through the real worker, with a simulated executor.',
+  },
+  {
+    name: 'plan',
+    group: 'Try:',
+    summary: 'Show what events would do to the current state. Writes nothing.',
+  },
+  {
+    name: 'capacity',
+    group: 'Try:',
+    summary: 'Count how many more workloads of a shape fit.',
+  },
+  {
+    name: 'status',
+    group: 'Read:',
+    summary: 'Show a cluster, problems first.',
+  },
+  {
+    name: 'explain',
+    group: 'Read:',
+    summary: 'Say why a replica is where it is, or why a workload waits.',
+  },
+  {
+    name: 'history',
+    group: 'Read:',
+    summary: 'Show what happened, and why.',
+  },
+  {
+    name: 'sql',
+    group: 'Read:',
+    summary: 'Run a read-only query on the SQL views.',
+  },
+  {
+    name: 'verify',
+    group: 'Audit and recover:',
+    summary: 'Check the ledger. Exits 0 only if it is sound.',
+  },
+  {
+    name: 'replay',
+    group: 'Audit and recover:',
+    summary: 'Decide the same events again, and show what would differ.',
+  },
+  {
+    name: 'export',
+    group: 'Audit and recover:',
+    summary: 'Print the ledger.',
+  },
+  {
+    name: 'restore',
+    group: 'Audit and recover:',
+    summary: 'Load an exported ledger into an empty one.',
+  },
+  {
+    name: 'rebuild',
+    group: 'Audit and recover:',
+    summary: 'Make the SQL projection again from the ledger.',
+  },
+];

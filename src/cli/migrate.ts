@@ -1,8 +1,24 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { Layout } from '../kafka/topics.ts';
 import { SetupError } from '../ledger/ledger.ts';
 import { createLog } from './log.ts';
 import { readSettings } from './settings.ts';
 
-export async function migrate(layout: { partitions?: number; replicationFactor?: number }): Promise<void> {
+const MOST = 1000;
+
+function count(text: string): number {
+  if (/^[1-9]\d*$/.test(text) && Number(text) <= MOST) return Number(text);
+  throw new InvalidArgumentError(`It must be a whole number from 1 to ${MOST}.`);
+}
+
+export function declare(command: Command): void {
+  command
+    .option('--partitions <count>', 'of each new topic; it cannot change later (default: 1)', count)
+    .option('--replication-factor <count>', 'of each new topic (default: one a broker, up to 3)', count)
+    .action(migrate);
+}
+
+async function migrate(layout: Layout): Promise<void> {
   const { kafka, databaseUrl, logLevel } = readSettings();
   if (!kafka && !databaseUrl) {
     throw new SetupError('allot migrate needs KAFKA_BROKERS, DATABASE_URL or both; `allot serve` needs no migration');

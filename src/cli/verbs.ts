@@ -18,6 +18,7 @@ export const VERBS: Verb[] = [
     name: 'worker',
     group: 'Run:',
     summary: 'Run the worker and the relay on Kafka.',
+    load: () => import('./worker.ts'),
   },
   {
     name: 'projector',
@@ -28,6 +29,7 @@ export const VERBS: Verb[] = [
     name: 'migrate',
     group: 'Run:',
     summary: 'Prepare the Kafka topics and the Postgres schema.',
+    load: () => import('./migrate.ts'),
   },
   {
     name: 'exec',

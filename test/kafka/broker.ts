@@ -1,12 +1,9 @@
-import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { Connection } from '../../src/kafka/connection.ts';
 import { KafkaLedger } from '../../src/kafka/ledger.ts';
-import { read } from '../../src/kafka/reader.ts';
 import { createTopics } from '../../src/kafka/topics.ts';
 import { brokers, freshPrefix } from '../servers/servers.ts';
-
-export const quiet = pino({ level: 'silent' });
+import { quiet } from './backend.ts';
 
 /** Topics of this test's own, with a connection to them. */
 export async function freshTopics(partitions = 1) {
@@ -19,17 +16,10 @@ export async function freshTopics(partitions = 1) {
   return { settings, connection, ledger };
 }
 
-export async function recordsIn(connection, suffix, partition = 0) {
-  const all = [];
-  for await (const { records } of read(connection, { topic: connection.name(suffix), partition }, 0)) {
-    all.push(...records);
-  }
-  return all;
-}
-
 export async function adminOf(connection) {
   const admin = connection.link().kafka.admin();
   await admin.connect();
-  await admin.fetchTopicOffsets(connection.name('ledger'));
+  // kafkajs deletes records only from topics that it has looked up.
+  for (const topic of ['events', 'ledger']) await admin.fetchTopicOffsets(connection.name(topic));
   return admin;
 }

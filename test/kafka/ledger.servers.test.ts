@@ -7,7 +7,8 @@ import { createTopics } from '../../src/kafka/topics.ts';
 import { linesIn, linesOf, notes } from '../ledger/entries.ts';
 import { behavesAsALedger } from '../ledger/port.ts';
 import { withKafka } from '../servers/servers.ts';
-import { adminOf, freshTopics, recordsIn } from './broker.ts';
+import { recordsIn } from './backend.ts';
+import { adminOf, freshTopics } from './broker.ts';
 
 withKafka('the ledger on Kafka', () => {
   behavesAsALedger(async () => (await freshTopics()).ledger);

@@ -1,0 +1,11 @@
+import { Missing } from '../../scripts/services/daemon.mjs';
+
+/** For a test that must restart or configure a server, and so starts its own. Outside CI it may be skipped. */
+export async function ownServer(context, start) {
+  const server = await start().catch((error) => {
+    if (error instanceof Missing && !process.env.CI) context.skip(error.message);
+    throw error;
+  });
+  context.onTestFinished(server.stop);
+  return server;
+}

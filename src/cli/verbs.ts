@@ -50,6 +50,7 @@ export const VERBS: Verb[] = [
     name: 'import',
     group: 'Change:',
     summary: 'Print a Ganeti, Pacemaker or Kubernetes cluster as events.',
+    load: () => import('./import.ts'),
   },
   {
     name: 'simulate',

@@ -1,0 +1,80 @@
+// A CIB once it is read: what the translation into rules and events works from.
+import type { Transcript } from '../transcript.ts';
+import { type Element, readCib } from './cib.ts';
+import { type Instance, readInstances } from './instances.ts';
+import { type Node, readNodes } from './nodes.ts';
+import { type Resource, Resources } from './resources.ts';
+import { type Settings, settingsOf } from './rules.ts';
+import { INFINITY, isTrue, roleOf, scoreOf } from './values.ts';
+
+export class Model {
+  readonly root: Element;
+  readonly configuration: Element;
+  readonly status: Element | undefined;
+  readonly nowMs: number;
+  readonly options: Settings;
+  readonly resources: Resources;
+  readonly nodes: Node[];
+  readonly #instances: Map<Resource, Instance[]>;
+  /** What a resource may not be, for want of a ticket. */
+  readonly denied = new Map<Resource, 'started' | 'promoted'>();
+
+  constructor(text: string, transcript: Transcript) {
+    const cib = readCib(text, transcript);
+    this.root = cib.root;
+    this.configuration = cib.configuration;
+    this.status = cib.status;
+    // The scheduler's saved inputs say when they were made. A live CIB does not.
+    this.nowMs = Number(cib.root.get('execution-date')) * 1000 || Date.now();
+    this.options = settingsOf(cib.configuration.all('crm_config', 'cluster_property_set'), { nowMs: this.nowMs });
+    this.resources = new Resources(cib.configuration, this.nowMs);
+    this.nodes = readNodes(cib, this.resources, this.options, this.nowMs);
+    this.#instances = readInstances(cib, this.nodes, this.resources, this.nowMs);
+  }
+
+  constraints(tag: string): Element[] {
+    return this.configuration.all('constraints', tag);
+  }
+
+  histories(resource: Resource): Instance[] {
+    return this.#instances.get(resource) ?? [];
+  }
+
+  running(resource: Resource): Instance[] {
+    return this.histories(resource).filter(({ role }) => role);
+  }
+
+  runsOn(resource: Resource, node: Node): boolean {
+    return this.histories(resource).some((instance) => instance.role && instance.node === node);
+  }
+
+  /** Whether Pacemaker would neither start nor stop it. */
+  isFrozen(resource: Resource): boolean {
+    const { meta } = resource;
+    return (
+      isTrue(this.options.get('maintenance-mode')) ||
+      isTrue(meta.get('maintenance')) ||
+      !isTrue(meta.get('is-managed'), true) ||
+      this.running(resource).some(({ node, health }) => node.state === 'maintenance' || health === 'stuck')
+    );
+  }
+
+  isDisabled(resource: Resource): boolean {
+    return (
+      isTrue(this.options.get('stop-all-resources')) ||
+      resource.meta.get('target-role')?.toLowerCase() === 'stopped' ||
+      resource.cloning?.perNode === 0 ||
+      this.denied.get(resource) === 'started'
+    );
+  }
+
+  primariesOf(resource: Resource): number {
+    const isHeldBack = roleOf(resource.meta.get('target-role')) === 'standby' || this.denied.has(resource);
+    return isHeldBack ? 0 : (resource.cloning?.promoted ?? 0);
+  }
+
+  stickinessOf(resource: Resource): number {
+    if (this.isFrozen(resource) && this.running(resource).length > 0) return INFINITY;
+    return scoreOf(resource.meta.get('resource-stickiness')) ?? (resource.cloning ? 1 : 0);
+  }
+}

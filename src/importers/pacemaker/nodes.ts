@@ -1,0 +1,132 @@
+// The nodes of a CIB: their attributes, and what the status section says of them.
+
+import type { Cib, Element } from './cib.ts';
+import { outcomeOf } from './history.ts';
+import type { Resources } from './resources.ts';
+import { layered, type Settings, settingsOf } from './rules.ts';
+import { addScores, INFINITY, isTrue, scoreIn, scoreOf } from './values.ts';
+
+export interface Node {
+  name: string;
+  place: string;
+  /** `lost`: it vanished and has not been fenced, so what it ran may still run. */
+  state: 'online' | 'standby' | 'maintenance' | 'offline' | 'lost';
+  remote: boolean;
+  attributes: Settings;
+  utilization: Settings;
+  /** Added to every resource's score. */
+  score: number;
+  health: number;
+  status: Element | undefined;
+}
+
+export const historiesIn = (status: Element | undefined) => status?.all('lrm', 'lrm_resources', 'lrm_resource') ?? [];
+
+export const transientAttributes = (status: Element | undefined, nowMs: number) =>
+  settingsOf(status?.all('transient_attributes', 'instance_attributes') ?? [], { nowMs });
+
+/** Newer versions give the time since when it holds, or 0. */
+const isSet = (value: string | undefined) => isTrue(value) || value === 'online' || Number(value) > 0;
+
+function membership(status: Element | undefined, options: Settings): 'online' | 'standby' | 'offline' | 'lost' {
+  if (!status) return 'offline';
+  const isPresent = isSet(status.get('in_ccm')) && isSet(status.get('crmd'));
+  if (isPresent && status.get('join') === 'member') return 'online';
+  if (!isTrue(options.get('fencing-enabled') ?? options.get('stonith-enabled'), true)) return 'offline';
+  // One that is still joining is up, but may run nothing yet.
+  if (isPresent) return 'standby';
+  return status.get('expected') === 'member' ? 'lost' : 'offline';
+}
+
+function healthOf(attributes: Settings, options: Settings): number {
+  const strategy = options.get('node-health-strategy') ?? 'none';
+  if (strategy === 'none' || strategy === 'custom') return 0;
+  const option = (name: string) =>
+    strategy === 'progressive' ? scoreOf(options.get(`node-health-${name}`)) : undefined;
+  const colours = new Map([
+    ['red', option('red') ?? -INFINITY],
+    ['yellow', option('yellow') ?? (strategy === 'only-green' ? -INFINITY : 0)],
+    ['green', option('green') ?? 0],
+  ]);
+  return [...attributes]
+    .filter(([name]) => name.startsWith('#health'))
+    .map(([, value]) => colours.get(value.toLowerCase()) ?? scoreOf(value) ?? 0)
+    .reduce(addScores, option('base') ?? 0);
+}
+
+interface Declared {
+  name: string;
+  place: string;
+  element?: Element;
+  /** For a remote or guest node: the resource that connects to it. */
+  connection?: { id: string; kind: 'remote' | 'container' };
+}
+
+function declaredNodes({ configuration }: Cib, resources: Resources): Declared[] {
+  const declared = new Map<string, Declared>();
+  for (const element of configuration.all('nodes', 'node')) {
+    const name = element.get('uname') ?? element.need('id');
+    if (declared.has(name)) element.warn(`is a second node named ${name}; left out`);
+    else declared.set(name, { name, place: element.place, element });
+  }
+  for (const { id, place, agent, meta } of resources.byId.values()) {
+    const name = agent.provider === 'pacemaker' && agent.type === 'remote' ? id : meta.get('remote-node');
+    if (name === undefined) continue;
+    declared.set(name, {
+      name,
+      place,
+      ...declared.get(name),
+      connection: { id, kind: name === id ? 'remote' : 'container' },
+    });
+  }
+  return [...declared.values()];
+}
+
+export function readNodes(cib: Cib, resources: Resources, options: Settings, nowMs: number): Node[] {
+  const states = cib.status?.all('node_state') ?? [];
+  const isConnected = (id: string) =>
+    states.some(
+      (status) =>
+        (isTrue(status.get('remote_node')) || membership(status, options) === 'online') &&
+        historiesIn(status).some((history) => history.get('id') === id && outcomeOf(history).role),
+    );
+  return declaredNodes(cib, resources).map(({ name, place, element, connection }) => {
+    const id = element?.get('id') ?? name;
+    const status = states.find((one) => one.get('uname') === name) ?? states.find((one) => one.get('id') === id);
+    const cluster = options.get('cluster-name');
+    const builtIn = new Map([
+      ['#uname', name],
+      ['#id', id],
+      ['#kind', connection?.kind ?? 'cluster'],
+      ['#is_dc', String(id === cib.root.get('dc-uuid'))],
+    ]);
+    const given = layered(
+      transientAttributes(status, nowMs),
+      settingsOf(element?.all('instance_attributes') ?? [], { nowMs }),
+    );
+    const site = given.get('site-name') ?? cluster;
+    if (cluster !== undefined) builtIn.set('#cluster-name', cluster);
+    if (site !== undefined) builtIn.set('#site-name', site);
+    const attributes = layered(given, builtIn);
+
+    let state: Node['state'] = connection
+      ? isConnected(connection.id)
+        ? 'online'
+        : 'offline'
+      : membership(status, options);
+    if (state === 'online' && isTrue(attributes.get('maintenance'))) state = 'maintenance';
+    const isLeaving = isTrue(attributes.get('standby')) || Number(attributes.get('shutdown')) > 0;
+    if (state === 'online' && (isLeaving || element?.get('type') === 'ping')) state = 'standby';
+    return {
+      name,
+      place,
+      state,
+      remote: connection !== undefined,
+      attributes,
+      utilization: settingsOf(element?.all('utilization') ?? [], { nowMs }),
+      score: (element && scoreIn(element)) ?? 0,
+      health: healthOf(attributes, options),
+      status,
+    };
+  });
+}

@@ -6,12 +6,12 @@ import type { Arrival, Delivery, Inbox } from '../worker/ports.ts';
 import { actorOf } from './actor.ts';
 import { inputOf, malformed } from './cloudevents.ts';
 import type { Connection } from './connection.ts';
+import { UNREADABLE } from './patches.ts';
 import { endOf, header, type KafkaRecord, OutOfRange, type Place, read } from './reader.ts';
 import type { KafkaRoster } from './roster.ts';
 
-/** Headers that the API adds: the name under which it awaits the receipt, and why it could not read the event. */
+/** A header with the name under which the API awaits the receipt. */
 export const TICKET = 'allot-ticket';
-export const UNREADABLE = 'allot-unreadable';
 const TICKET_LENGTH = 64;
 const MESSAGE_LENGTH = 1000;
 

@@ -1,11 +1,11 @@
 // One kafkajs client and its sockets. After an error kafkajs may hold a used sequence number or half a response, so
 // a link is never used again once anything on it has failed: it is closed, and another is made.
-import { createRequire } from 'node:module';
 import { isIP, type Socket, connect as tcp } from 'node:net';
 import { connect as tls } from 'node:tls';
 import kafkajs, { type Cluster, type ISocketFactory, type Kafka, type Producer } from 'kafkajs';
 import type { Logger } from 'pino';
 import { registerCodecs } from './codecs.ts';
+import { patchKafkajs } from './patches.ts';
 import type { KafkaSettings } from './settings.ts';
 
 // Every field is given, because kafkajs's defaults change with NODE_ENV. The first wait is short because a
@@ -13,17 +13,8 @@ import type { KafkaSettings } from './settings.ts';
 export const RETRY = { initialRetryTime: 2, multiplier: 1.6, factor: 0.2, maxRetryTime: 500, retries: 14 };
 const TRANSACTION_TIMEOUT_MS = 30_000;
 
-/** kafkajs sets a timer of no length after each response, and again when that fires, with nothing to send. */
-function stopIdleSpinning(): void {
-  const queue = createRequire(import.meta.url)('kafkajs/src/network/requestQueue/index.js').prototype;
-  const schedule = queue.scheduleCheckPendingRequests;
-  queue.scheduleCheckPendingRequests = function (this: { pending: unknown[] }) {
-    if (this.pending.length > 0) schedule.call(this);
-  };
-}
-
 registerCodecs();
-stopIdleSpinning();
+patchKafkajs();
 
 export class Link {
   readonly kafka: Kafka;

@@ -20,7 +20,7 @@ export interface KafkaRecord {
   headers: IHeaders;
 }
 
-interface RawRecord extends KafkaRecord {
+export interface RawRecord extends KafkaRecord {
   isControlRecord: boolean;
   batchContext: { producerId: string; inTransaction: boolean };
 }

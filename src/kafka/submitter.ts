@@ -9,8 +9,9 @@ import { Tickets } from '../worker/tickets.ts';
 import { actorHeaders } from './actor.ts';
 import { malformed, STRUCTURED, tooLarge } from './cloudevents.ts';
 import type { Connection } from './connection.ts';
-import { subjectOf, TICKET, UNREADABLE } from './inbox.ts';
+import { subjectOf, TICKET } from './inbox.ts';
 import { ANSWERS } from './ledger.ts';
+import { UNREADABLE } from './patches.ts';
 import { header, read } from './reader.ts';
 import { Sender } from './sender.ts';
 

@@ -17,6 +17,7 @@ export interface Batch extends Span {
 
 export interface Commit {
   entries: Sealed[];
+  /** Negative while a restore is under way, which keeps workers off the partition. */
   input?: number;
   /** For senders in other processes, which learn from the ledger what became of their events. Any JSON values. */
   answers?: unknown[];
@@ -51,6 +52,10 @@ export interface Ledger {
   shelf(partition: number): Shelf;
   close(): Promise<void>;
 }
+
+export type LedgerReader = Pick<Ledger, 'partitions' | 'end' | 'read'> & {
+  shelf(partition: number): Pick<Shelf, 'offsets' | 'get'>;
+};
 
 /** Something that only an operator can mend, so that trying again is of no use. The message says how. */
 export class SetupError extends Error {}

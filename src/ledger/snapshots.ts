@@ -6,7 +6,7 @@ import { pipeline, Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { constants, createGunzip, createGzip } from 'node:zlib';
 import * as z from 'zod';
-import type { Ledger } from './ledger.ts';
+import type { Ledger, LedgerReader } from './ledger.ts';
 
 const LINES_A_WRITE = 2000;
 
@@ -47,7 +47,7 @@ export async function saveSnapshot(ledger: Ledger, partition: number, snapshot: 
   await ledger.shelf(partition).put(snapshot.offset, await bytes);
 }
 
-async function* linesOf(ledger: Ledger, partition: number, offset: number): AsyncGenerator<string[]> {
+async function* linesOf(ledger: LedgerReader, partition: number, offset: number): AsyncGenerator<string[]> {
   const stored = Readable.from(ledger.shelf(partition).get(offset), { highWaterMark: 1 });
   // An error on either side surfaces in the loop below.
   const text = pipeline(stored, createGunzip({ chunkSize: 1 << 18 }), () => {}).setEncoding('utf8');
@@ -59,7 +59,7 @@ async function* linesOf(ledger: Ledger, partition: number, offset: number): Asyn
   }
 }
 
-async function isAnchored(ledger: Ledger, partition: number, { offset, anchor }: Header): Promise<boolean> {
+async function isAnchored(ledger: LedgerReader, partition: number, { offset, anchor }: Header): Promise<boolean> {
   if (offset > (await ledger.end(partition))) return false;
   for await (const { lines } of ledger.read(partition, anchor.offset)) {
     if (lines[0] !== undefined) return lines[0].includes(`"hash":"${anchor.hash}"`);
@@ -67,7 +67,7 @@ async function isAnchored(ledger: Ledger, partition: number, { offset, anchor }:
   return false;
 }
 
-async function readHeader(ledger: Ledger, partition: number, offset: number): Promise<Header | undefined> {
+async function readHeader(ledger: LedgerReader, partition: number, offset: number): Promise<Header | undefined> {
   for await (const [line = ''] of linesOf(ledger, partition, offset)) return header.parse(JSON.parse(line));
 }
 
@@ -76,7 +76,7 @@ async function readHeader(ledger: Ledger, partition: number, offset: number): Pr
  * fail from there on, which lets a binary search find the first.
  */
 export async function* headers(
-  ledger: Ledger,
+  ledger: LedgerReader,
   partition: number,
   isEarly?: (header: Header) => boolean,
 ): AsyncGenerator<Header> {
@@ -105,7 +105,7 @@ export async function* headers(
 
 /** The snapshot under a header, or only one cluster of it. Undefined if it is damaged. */
 export async function loadSnapshot(
-  ledger: Ledger,
+  ledger: LedgerReader,
   partition: number,
   { offset, input, anchor, clusters: listed }: Header,
   only?: string,

@@ -10,6 +10,9 @@ import type { Ledger, Span } from '../ledger/ledger.ts';
 import { headers, loadSnapshot, type Snapshot, saveSnapshot } from '../ledger/snapshots.ts';
 import { Worker } from './worker.ts';
 
+/** The least growth of the ledger between snapshots. */
+export const SNAPSHOT_BYTES = 4 << 20;
+
 /** How far the ledger is in memory, and what has come since the last snapshot. */
 export class Progress {
   offset = 0;

@@ -3,10 +3,10 @@
 import type { Logger } from 'pino';
 import type { Sealed } from '../contract/entries.ts';
 import { Bell } from '../ledger/bell.ts';
-import type { Writer } from '../ledger/ledger.ts';
+import { SetupError, type Writer } from '../ledger/ledger.ts';
 import type { WorkerMetrics } from './metrics.ts';
 import type { Answer, Arrival, Delivery, Inbox, Ports } from './ports.ts';
-import { type Progress, recover } from './recovery.ts';
+import { type Progress, recover, SNAPSHOT_BYTES } from './recovery.ts';
 import { openCommands, Relay } from './relay.ts';
 import { Stage } from './stage.ts';
 import type { Worker } from './worker.ts';
@@ -17,12 +17,10 @@ const WAITING_BYTES = 8 << 20;
 const IDLE_MS = 1000;
 /** A process that stood still for this long may have missed input, so it catches up before any timer fires. */
 const STALL_MS = 3000;
-const SNAPSHOT_BYTES = 4 << 20;
 
 export interface Setting extends Ports {
   log: Logger;
   metrics: WorkerMetrics;
-  /** The least growth of the ledger between snapshots. */
   snapshotBytes?: number;
 }
 
@@ -40,6 +38,9 @@ export async function serveTerm(partition: number, setting: Setting, stop: Abort
   const writer = await setting.ledger.writer(partition);
   try {
     const { worker, progress } = await recover(setting.ledger, partition, setting.log, stop);
+    if (progress.input < 0) {
+      throw new SetupError('a restore into this ledger did not finish; run `allot restore` again with the same file');
+    }
     await new Term(partition, setting, writer, worker, progress).run(stop, onReady);
   } finally {
     await writer.close();

@@ -185,7 +185,7 @@ const SECTIONS = 'groups, nodes, instances, cluster tags and policies';
 
 /** Empty lines count, since two of them enclose an empty section. Only those around the whole are spare. */
 function sectionsOf(text: string): Row[][] {
-  const lines = text.replace(/\r?\n$/, '').split(/\r?\n/);
+  const lines = text.replace(/\r\n?/g, '\n').replace(/\n$/, '').split('\n');
   const sections: Row[][] = [];
   for (const [at, line] of lines.entries()) {
     const isEmpty = line.trim() === '';

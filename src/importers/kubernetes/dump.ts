@@ -1,7 +1,8 @@
 // The parts of `kubectl get nodes,pods -A -o json` that bear on placement.
 import { visit } from 'jsonc-parser';
 import * as z from 'zod';
-import { check, quote } from '../../contract/fields.ts';
+import { compareText } from '../../cluster/node.ts';
+import { check, name, quote } from '../../contract/fields.ts';
 import { addOnce, ImportError, type Transcript } from '../transcript.ts';
 
 const list = <T extends z.ZodType>(item: T) =>
@@ -9,8 +10,14 @@ const list = <T extends z.ZodType>(item: T) =>
     .array(item)
     .nullish()
     .transform((items) => items ?? []);
-const strings = z.record(z.string(), z.string()).default({});
-const quantities = z.record(z.string(), z.union([z.string(), z.number()])).default({});
+/** Pods are compared by their JSON, so the order of keys must not depend on the file. */
+const sorted = <T>(value: z.ZodType<T>) =>
+  z
+    .record(z.string(), value)
+    .default({})
+    .transform((given) => Object.fromEntries(Object.entries(given).sort(([a], [b]) => compareText(a, b))));
+const strings = sorted(z.string());
+const quantities = sorted(z.union([z.string(), z.number()]));
 
 const requirement = z.object({
   key: z.string(),
@@ -74,7 +81,7 @@ const constraints = z.object({
 });
 
 const node = z.object({
-  metadata: z.object({ name: z.string(), labels: strings }),
+  metadata: z.object({ name, labels: strings }),
   spec: z
     .object({
       unschedulable: z.boolean().default(false),
@@ -92,11 +99,11 @@ const node = z.object({
 
 const pod = z.object({
   metadata: z.object({
-    name: z.string(),
-    namespace: z.string().default('default'),
+    name,
+    namespace: name.default('default'),
     labels: strings,
     deletionTimestamp: z.string().nullish(),
-    ownerReferences: list(z.object({ kind: z.string(), name: z.string(), controller: z.boolean().optional() })),
+    ownerReferences: list(z.object({ kind: z.string(), name, controller: z.boolean().optional() })),
   }),
   spec: constraints.extend({
     nodeName: z.string().optional(),

@@ -13,7 +13,7 @@ interface Defaults {
 }
 
 /** Fills in, in place, what the short form leaves out. What is no object stays as it is, for the worker to reject. */
-export function completer({ cluster = 'default', idPrefix = 'event' }: Defaults) {
+export function completer({ cluster, idPrefix = 'event' }: Defaults) {
   let count = 0;
   return (event: unknown) => {
     count++;
@@ -22,7 +22,7 @@ export function completer({ cluster = 'default', idPrefix = 'event' }: Defaults)
     given.specversion ??= '1.0';
     given.id ??= `${idPrefix}-${count}`;
     given.source ??= 'allot-cli';
-    given.subject ??= cluster;
+    given.subject ??= cluster || 'default';
     return event;
   };
 }

@@ -28,6 +28,7 @@ process.stderr.on('error', () => {});
 const program = new Command('allot')
   .description('An event-sourced allocator: cluster events in, placement commands out.')
   .version(manifest.version)
+  .enablePositionalOptions()
   .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'allot:')) })
   .addHelpText('afterAll', ({ command }) => (command.parent ? '' : '\n`allot VERB --help` tells more about each.'))
   .exitOverride();

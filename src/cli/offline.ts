@@ -44,7 +44,11 @@ async function* recorded(path: string, chunks: AsyncGenerator<Buffer>): AsyncGen
   }
 }
 
-async function* simulated(path: string, chunks: AsyncGenerator<Buffer>, cluster?: string): AsyncGenerator<Sealed[]> {
+export async function* simulated(
+  path: string,
+  chunks: AsyncGenerator<Buffer>,
+  cluster?: string,
+): AsyncGenerator<Sealed[]> {
   const complete = completer({ cluster });
   const events: unknown[] = [];
   await readItems(path, (value) => events.push(complete(value)), chunks);

@@ -54,6 +54,9 @@ const variables = z.object({
     .regex(/^postgres(ql)?:\/\//, 'must look like postgres://user:password@host:5432/database')
     .optional(),
   ALLOT_ACTOR_KEY: z.string().min(16, 'must have at least 16 characters').optional(),
+  ALLOT_TOKENS: z.string().optional(),
+  ALLOT_TOKENS_FILE: fileText.optional(),
+  ALLOT_REQUESTS_PER_SECOND: whole(1, 1_000_000).default(10_000),
   ALLOT_HEALTH_HOST: z.string().default('127.0.0.1'),
   ALLOT_HEALTH_PORT: whole(0, 65_535).optional(),
   LOG_LEVEL: oneOf(LOG_LEVELS).default('info'),
@@ -66,6 +69,8 @@ export interface Settings {
   databaseUrl?: string;
   /** Where a worker or projector answers for its health and metrics. Without a port it does not. */
   health: { host: string; port?: number };
+  /** `tokens` is their list as it was given. */
+  api: { tokens?: string; requestsPerSecond: number };
   logLevel: string;
 }
 
@@ -94,6 +99,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     throw new SetupError(parsed.error.issues.map(({ path, message }) => `${String(path[0])} ${message}`).join('\n'));
   }
   const given = parsed.data;
+  const tokens = [given.ALLOT_TOKENS, given.ALLOT_TOKENS_FILE].filter((list) => list !== undefined);
   return {
     kafka: given.KAFKA_BROKERS && {
       brokers: given.KAFKA_BROKERS,
@@ -105,6 +111,10 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     },
     databaseUrl: given.DATABASE_URL,
     health: { host: given.ALLOT_HEALTH_HOST, port: given.ALLOT_HEALTH_PORT },
+    api: {
+      tokens: tokens.length > 0 ? tokens.join('\n') : undefined,
+      requestsPerSecond: given.ALLOT_REQUESTS_PER_SECOND,
+    },
     logLevel: given.LOG_LEVEL,
   };
 }

@@ -13,6 +13,7 @@ export const VERBS: Verb[] = [
     name: 'serve',
     group: 'Run:',
     summary: 'Run the worker, the projector, the HTTP API and the web page in one process.',
+    load: () => import('./serve.ts'),
   },
   {
     name: 'worker',
@@ -35,16 +36,19 @@ export const VERBS: Verb[] = [
     name: 'exec',
     group: 'Run:',
     summary: 'Run a program for each command, and acknowledge it.',
+    load: () => import('./exec.ts'),
   },
   {
     name: 'publish',
     group: 'Change:',
     summary: 'Send the events in files, and report which were accepted.',
+    load: () => import('./publish.ts'),
   },
   {
     name: 'send',
     group: 'Change:',
     summary: 'Send one event, typed on the command line.',
+    load: () => import('./send.ts'),
   },
   {
     name: 'import',
@@ -71,6 +75,7 @@ export const VERBS: Verb[] = [
     name: 'status',
     group: 'Read:',
     summary: 'Show a cluster, problems first.',
+    load: () => import('./status.ts'),
   },
   {
     name: 'explain',

@@ -27,6 +27,12 @@ export class AllotError extends Error {
     this.status = status;
   }
 
+  /** No connection was made, so the request had no effect. */
+  get isUnsent(): boolean {
+    const code = this.cause instanceof Error && 'code' in this.cause ? this.cause.code : undefined;
+    return code === 'ECONNREFUSED' || code === 'ENOTFOUND';
+  }
+
   /** The same request may succeed later. */
   get isPassing(): boolean {
     return this.status === undefined || [408, 429, 502, 503, 504].includes(this.status);
@@ -46,9 +52,9 @@ export class Connection {
   // No message quotes the address or the token: a misplaced secret must not reach a log.
   constructor({ url = `http://127.0.0.1:${DEFAULT_PORT}`, token }: ConnectionOptions = {}) {
     if (!/^https?:\/\/[^@]*$/.test(url) || !URL.canParse(url)) {
-      throw new AllotError("the server's address must look like http://host:port, with no user or password");
+      throw new AllotError("the server's address must look like http://host:port, with no user or password", 400);
     }
-    if (token && !/^[!-~]+$/.test(token)) throw new AllotError('the token must be ASCII, with no spaces');
+    if (token && !/^[!-~]+$/.test(token)) throw new AllotError('the token must be ASCII, with no spaces', 400);
     this.url = new URL(url.endsWith('/') ? url : `${url}/`);
     if (token) this.#headers.authorization = `Bearer ${token}`;
   }
@@ -78,7 +84,8 @@ export class Connection {
       signal?.throwIfAborted();
       const cause = error.cause instanceof Error ? error.cause : error;
       const why = 'code' in cause ? cause.code : cause.message;
-      throw new AllotError(`no answer from \`allot serve\` at ${this.url.origin} (${why})`, undefined, { cause });
+      const hint = why === 'ECONNREFUSED' ? '; start `allot serve`, or set ALLOT_URL' : '';
+      throw new AllotError(`no answer from ${this.url.origin} (${why})${hint}`, undefined, { cause });
     };
   }
 }

@@ -104,11 +104,13 @@ const hindrance = {
   refusals: z.record(z.string(), z.int()).optional(),
 };
 
+export const rejectionReason = z.enum(['malformed', 'impossible', 'conflict', 'stale', 'wrong-partition']);
+
 export const NOTICES = [
   message('event.rejected', 'An event had no effect.', {
     event: z.string().optional(),
     source: z.string().optional(),
-    reason: z.enum(['malformed', 'impossible', 'conflict', 'stale', 'wrong-partition']),
+    reason: rejectionReason,
     message: z.string(),
   }),
   message('workload.waiting', 'Replicas are neither ready nor starting. `missing: 0` ends it.', {

@@ -5,6 +5,8 @@ export const LIMITS = {
   fileBytes: 256 * 1024 * 1024,
   /** Reading YAML takes about a hundred times its size in memory. */
   yamlBytes: 4 * 1024 * 1024,
+  requestBytes: 8 * 1024 * 1024,
+  eventsInRequest: 20_000,
   nesting: 32,
   nameLength: 253,
   textLength: 4096,

@@ -1,0 +1,128 @@
+// What is wrong with a cluster, the gravest first, and what would clear each.
+import type { Cluster } from '../../cluster/cluster.ts';
+import { byName, type Node, type Zone } from '../../cluster/node.ts';
+import type { OpenCommand } from '../../cluster/open-command.ts';
+import { at, NOTHING, type Vector } from '../../cluster/size.ts';
+import type { Problem, Status } from '../../contract/api/status.ts';
+import { formatDuration, millis } from '../../contract/duration.ts';
+import { formatResources } from '../../contract/quantity.ts';
+import { Remedies } from './remedies.ts';
+import { lacksPrimary, type Watch } from './watch.ts';
+import { deficitOf, WorkloadProblems } from './workload-problems.ts';
+
+function clusterFault({ fault }: Cluster, offer: Remedies): Problem {
+  const remedies = [offer.send('any event makes it try again', 'policy.changed')];
+  return { kind: 'fault', message: `nothing is decided, since the allocator failed: ${fault}`, remedies };
+}
+
+function clusterFrozen(offer: Remedies): Problem {
+  const remedies = [offer.send('to thaw it', 'policy.changed', { frozen: false })];
+  return { kind: 'frozen', message: 'the cluster is frozen, and gets no commands', remedies };
+}
+
+function zoneLost({ name: zone, down, nodes, declaredLost }: Zone, offer: Remedies): Problem {
+  const [first] = [...nodes].filter((node) => node.outage).sort(byName);
+  const back =
+    declaredLost || !first
+      ? offer.send('once it is back', 'zone.restored', { zone })
+      : offer.send('for each node that is back', 'node.recovered', { node: first.name });
+  return {
+    kind: 'zone-lost',
+    zone,
+    message: `zone ${zone} is lost, with ${down} of its ${nodes.size} nodes down`,
+    remedies: [back, offer.send('if it is gone for good', 'zone.removed', { zone })],
+  };
+}
+
+function nodeDown({ name: node, zone, outage, fence }: Node, offer: Remedies): Problem {
+  const fencing = outage?.fenced ? ' and fenced' : fence ? ', and its fence is unanswered' : '';
+  return {
+    kind: 'node-down',
+    node,
+    zone: zone.name,
+    message: `${node} is down${fencing}`,
+    since: outage && new Date(outage.since).toISOString(),
+    remedies: [
+      offer.send('once it is back', 'node.recovered', { node }),
+      offer.send('if it is gone for good', 'node.removed', { node }),
+    ],
+  };
+}
+
+function nodeShort(cluster: Cluster, node: Node, kind: 'overfilled' | 'reserve-breach', offer: Remedies): Problem {
+  const reserve: Vector = kind === 'overfilled' ? NOTHING : node.reserve;
+  const lack = cluster.resources.all.map((_, resource) => Math.max(0, at(reserve, resource) - node.free(resource)));
+  const resources = cluster.resources.plainOf(lack);
+  const state = kind === 'overfilled' ? 'is overfilled by' : 'could not take over from a failed node, for lack of';
+  const remedies = [offer.send('to move replicas away', 'rebalance.requested')];
+  return { kind, node: node.name, message: `${node.name} ${state} ${formatResources(resources)}`, resources, remedies };
+}
+
+/** Commands are open in the order of their issue, so the search ends at the first recent one. */
+function overdueIn({ commands, policy }: Cluster, now: number): OpenCommand[] {
+  const before = now - millis(policy.overdueAfter);
+  const overdue = [];
+  for (const command of commands.values()) {
+    if (Date.parse(command.entry.time) > before) break;
+    if (!command.stalled) overdue.push(command);
+  }
+  return overdue;
+}
+
+function overdue({ issued, entry, node, copy }: OpenCommand, now: number, offer: Remedies): Problem {
+  const { id: command, type, data } = issued;
+  const what = [type, copy && `of ${copy.replica.id}`, node && `on ${node.name}`].filter(Boolean).join(' ');
+  return {
+    kind: 'overdue',
+    command,
+    workload: 'workload' in data ? data.workload : undefined,
+    node: node?.name,
+    message: `${what} has had no answer for ${formatDuration(now - Date.parse(entry.time))}; is its executor running?`,
+    since: entry.time,
+    remedies: [
+      offer.send('if it was carried out', 'command.succeeded', { command }),
+      offer.send('if it was not, or is undone', 'command.failed', { command }),
+    ],
+  };
+}
+
+/** At most `limit` of each kind, so that a flood of one hides no other. */
+export function problemsOf(cluster: Cluster, watch: Watch, now: number, limit: number) {
+  const problems: Problem[] = [];
+  const omitted: Status['omitted']['problems'] = {};
+  let total = 0;
+  function list<T>(kind: Problem['kind'], subjects: T[], describe: (subject: T) => Problem) {
+    total += subjects.length;
+    for (const subject of subjects.slice(0, limit)) problems.push(describe(subject));
+    if (subjects.length > limit) omitted[kind] = (omitted[kind] ?? 0) + subjects.length - limit;
+  }
+
+  const offer = new Remedies(cluster.name);
+  const about = new WorkloadProblems(cluster, offer);
+  const lost = cluster.lostZones().sort(byName);
+  const nodes = [...watch.troubledNodes].sort(byName);
+  const up = nodes.filter((node) => !node.outage);
+  const workloads = [...watch.troubledWorkloads].sort((a, b) => b.spec.priority - a.spec.priority || byName(a, b));
+  const waiting = workloads.flatMap((workload) => (workload.waiting ? { workload, notice: workload.waiting } : []));
+  const blocked = workloads.flatMap((workload) => (workload.blocked ? { workload, notice: workload.blocked } : []));
+  const faulty = workloads.filter(({ fault }) => fault);
+  const frozen = workloads.filter(({ spec, deployed }) => spec.frozen && deployed);
+  const down = nodes.filter(({ outage, zone }) => outage && !lost.includes(zone));
+  const overfilled = up.filter((node) => node.overfilled);
+  const breached = up.filter((node) => cluster.policy.failoverReserve && node.breachesReserve);
+
+  list('fault', cluster.fault ? [cluster] : [], () => clusterFault(cluster, offer));
+  list('fault', faulty, (workload) => about.fault(workload));
+  list('frozen', cluster.policy.frozen ? [offer] : [], clusterFrozen);
+  list('frozen', frozen, (workload) => about.frozen(workload));
+  list('zone-lost', lost, (zone) => zoneLost(zone, offer));
+  list('node-down', down, (node) => nodeDown(node, offer));
+  list('no-primary', workloads.filter(lacksPrimary), (workload) => about.noPrimary(workload));
+  list('waiting', waiting, ({ workload, notice }) => about.waiting(workload, notice));
+  list('blocked', blocked, ({ workload, notice }) => about.blocked(workload, notice));
+  list('overdue', overdueIn(cluster, now), (command) => overdue(command, now, offer));
+  list('deficit', workloads.filter(deficitOf), (workload) => about.deficit(workload));
+  list('overfilled', overfilled, (node) => nodeShort(cluster, node, 'overfilled', offer));
+  list('reserve-breach', breached, (node) => nodeShort(cluster, node, 'reserve-breach', offer));
+  return { problems, omitted, total };
+}

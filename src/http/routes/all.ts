@@ -1,0 +1,11 @@
+import type { Route } from '../route.ts';
+import { clusterRoutes } from './clusters.ts';
+import { eventRoutes } from './events.ts';
+import { healthRoutes } from './health.ts';
+
+export const ROUTES: Route[] = [
+  // An endpoint is added by a file in this folder, and a line here.
+  ...eventRoutes,
+  ...clusterRoutes,
+  ...healthRoutes,
+];

@@ -30,4 +30,8 @@ async function migrate(layout: Layout): Promise<void> {
     await close();
     log.info({ prefix: kafka.prefix, partitions: ledger.partitions }, 'the topics are ready');
   }
+  if (databaseUrl) {
+    await (await import('../projector/migrate.ts')).migrateDatabase(databaseUrl);
+    log.info('the database is ready');
+  }
 }

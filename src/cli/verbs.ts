@@ -25,6 +25,7 @@ export const VERBS: Verb[] = [
     name: 'projector',
     group: 'Run:',
     summary: 'Keep Postgres in step with the ledger.',
+    load: () => import('./projector.ts'),
   },
   {
     name: 'migrate',
@@ -91,6 +92,7 @@ export const VERBS: Verb[] = [
     name: 'sql',
     group: 'Read:',
     summary: 'Run a read-only query on the SQL views.',
+    load: () => import('./sql.ts'),
   },
   {
     name: 'verify',
@@ -116,5 +118,6 @@ export const VERBS: Verb[] = [
     name: 'rebuild',
     group: 'Audit and recover:',
     summary: 'Make the SQL projection again from the ledger.',
+    load: () => import('./rebuild.ts'),
   },
 ];

@@ -1,0 +1,109 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Ledger, SetupError } from '../ledger/ledger.ts';
+import { type Location, type Projection, ProjectionUnavailable, QUERY_LIMITS, QueryError } from './projection.ts';
+import { compare } from './read/compare.ts';
+import { history } from './read/history.ts';
+import { guardedQuery } from './read/query.ts';
+import { progress } from './schema.ts';
+import { type Database, messageOf, type Store } from './store/store.ts';
+import { follow, type Report } from './write/follow.ts';
+import { endsOf, reaches } from './write/projector.ts';
+import { rebuild } from './write/rebuild.ts';
+
+const CATCH_UP = { patienceMs: 5000, pollMs: 20 };
+
+export interface Opening {
+  ledger: Ledger;
+  store: Location;
+  /** Told when a user's statement starts and ends in an embedded database, which cannot stop one by itself. */
+  onUserStatement?(running: boolean): void;
+}
+
+export interface OpenProjection extends Projection {
+  /** Runs the projector until `close`. */
+  follow(report: (report: Report) => void): Promise<void>;
+}
+
+async function openStore(location: Location): Promise<Store> {
+  if ('url' in location) return (await import('./store/postgres.ts')).openPostgres(location.url);
+  return (await import('./store/pglite.ts')).openPglite(location.directory);
+}
+
+/** Waits a little for the tables to hold what the ledger holds now, so that a publisher reads its own events. */
+async function catchesUp(db: Database, ledger: Ledger): Promise<boolean> {
+  const deadline = Date.now() + CATCH_UP.patienceMs;
+  const ends = await Promise.race([endsOf(ledger), sleep(CATCH_UP.patienceMs, undefined, { ref: false })]).catch(
+    () => {},
+  );
+  for (; ends; await sleep(CATCH_UP.pollMs)) {
+    const [stored] = await db.select({ offsets: progress.offsets }).from(progress);
+    if (reaches(stored?.offsets ?? [], ends)) return true;
+    if (Date.now() > deadline) break;
+  }
+  return false;
+}
+
+/** Refuses work past a number at once, rather than queueing it. */
+function gate(most: number, refusal: string) {
+  let running = 0;
+  return async <T>(work: () => Promise<T>): Promise<T> => {
+    if (running >= most) throw new ProjectionUnavailable(refusal);
+    running++;
+    return work().finally(() => running--);
+  };
+}
+
+/** The projection in the calling thread. A process that has other work uses `startProjection`. */
+export const openProjection = async (opening: Opening) => projectionOn(await openStore(opening.store), opening);
+
+export function projectionOn(store: Store, { ledger, onUserStatement }: Omit<Opening, 'store'>): OpenProjection {
+  const closing = new AbortController();
+  const stop = closing.signal;
+  const tasks = new Set<Promise<unknown>>();
+  const querying = gate(QUERY_LIMITS.atOnce, `${QUERY_LIMITS.atOnce} queries are running already; try again`);
+  const rebuilding = gate(1, 'another rebuild is under way');
+
+  function tracked<T>(task: Promise<T>): Promise<T> {
+    tasks.add(task);
+    return task.finally(() => tasks.delete(task));
+  }
+
+  async function connected<T>(work: (db: Database) => Promise<T>, options?: { once: boolean }): Promise<T> {
+    try {
+      // An embedded database is ours alone. On a server, a reader may have no right to change the schema.
+      if (store.embedded) await store.migrate();
+      return await tracked(store.connected(work, options));
+    } catch (error) {
+      if (error instanceof QueryError || error instanceof ProjectionUnavailable) throw error;
+      throw new ProjectionUnavailable(`the SQL projection cannot be used: ${messageOf(error)}`);
+    }
+  }
+
+  async function query(db: Database, text: string) {
+    // An old answer is still given, since `projection_lag` is wanted most when the projector is stuck.
+    const isCurrent = await catchesUp(db, ledger);
+    const answer = await guardedQuery(db, text, (running) => store.embedded && onUserStatement?.(running));
+    return isCurrent ? answer : { ...answer, behind: true };
+  }
+
+  return {
+    follow: (report) => tracked(follow({ store, ledger, stop, report })),
+    query: (text) => querying(() => connected((db) => query(db, text), { once: true })),
+    history: (subject) =>
+      connected(async (db) => {
+        if (await catchesUp(db, ledger)) return history(db, subject);
+        throw new ProjectionUnavailable('the SQL projection is behind the ledger; see the view projection_lag');
+      }),
+    compare: () => connected((db) => compare(db, ledger, stop)),
+    rebuild: (onProgress) =>
+      rebuilding(async () => {
+        await store.migrate().catch((error) => Promise.reject(new SetupError(messageOf(error))));
+        await connected((db) => rebuild(db, ledger, stop, onProgress), { once: true });
+      }),
+    async close() {
+      closing.abort();
+      await Promise.allSettled(tasks);
+      await store.close();
+    },
+  };
+}

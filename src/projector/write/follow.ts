@@ -1,0 +1,70 @@
+// Keeps the tables up to date for as long as the process runs, whatever happens to the database.
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { sql } from 'drizzle-orm';
+import type { Ledger } from '../../ledger/ledger.ts';
+import { progress, SCHEMA } from '../schema.ts';
+import { type Database, isDamage, messageOf, type Store } from '../store/store.ts';
+import { Overtaken, Projector, type Status } from './projector.ts';
+import { OtherLedger, resume } from './resume.ts';
+
+const RETRY_MS = { first: 100, longest: 5000 };
+const STANDBY_POLL_MS = 500;
+
+export type Report =
+  ({ state: 'projecting' } & Status) | { state: 'standing-by' } | { state: 'failing'; problem: string };
+
+interface Following {
+  store: Store;
+  ledger: Ledger;
+  stop: AbortSignal;
+  report(report: Report): void;
+}
+
+const pause = (ms: number, signal: AbortSignal) => sleep(ms, undefined, { signal }).catch(() => {});
+
+/** This only saves work. What makes two projectors safe is that each write compares the mark. */
+async function isTaken(db: Database, writer: string): Promise<boolean> {
+  const isAlive = sql`${progress.writer} not in ('', ${writer}) and ${progress.seenAt} > now() - interval '5 s'`;
+  return (await db.$count(progress, isAlive)) > 0;
+}
+
+async function project(db: Database, writer: string, { store, ledger, stop, report }: Following) {
+  while (!stop.aborted && (await isTaken(db, writer))) {
+    report({ state: 'standing-by' });
+    await pause(STANDBY_POLL_MS, stop);
+  }
+  if (stop.aborted) return;
+  const projector = new Projector(await resume(db, ledger), {
+    ledger,
+    schema: SCHEMA,
+    writer,
+    async onStored(status) {
+      report({ state: 'projecting', ...status });
+      await store.embedded?.maintain(status.entries);
+    },
+  });
+  await projector.run(db, stop, { follow: true });
+  await db.update(progress).set({ writer: '' }).where(sql`${progress.writer} = ${writer}`);
+}
+
+/** It ends at `stop`, and fails only if an embedded database has to be thrown away. */
+export async function follow(following: Following) {
+  const { store, stop, report } = following;
+  // The data directory's lock admits one process, which need not wait for its predecessor to time out.
+  const writer = store.embedded ? 'embedded' : randomUUID();
+  for (let delay = RETRY_MS.first; !stop.aborted; delay = Math.min(delay * 2, RETRY_MS.longest)) {
+    const began = Date.now();
+    try {
+      await store.migrate();
+      await store.connected((db) => project(db, writer, following));
+    } catch (error) {
+      const isForeign = error instanceof OtherLedger;
+      if (store.embedded && (isForeign || isDamage(error))) throw error;
+      if (error instanceof Overtaken || Date.now() - began > RETRY_MS.longest * 2) delay = RETRY_MS.first;
+      const mend = isForeign ? '; check DATABASE_URL, or replace its rows with `allot rebuild`' : '';
+      if (!(error instanceof Overtaken)) report({ state: 'failing', problem: messageOf(error) + mend });
+      await pause(delay, stop);
+    }
+  }
+}

@@ -1,0 +1,115 @@
+import { Bell } from '../../ledger/bell.ts';
+import { unseal } from '../../ledger/chain.ts';
+import type { Ledger } from '../../ledger/ledger.ts';
+import type { Database } from '../store/store.ts';
+import type { Recording } from './recording.ts';
+import type { Start } from './resume.ts';
+import { type Mark, storing } from './statement.ts';
+
+/** An idle projector still writes this often, so that `projection_lag` can tell it from a dead one. */
+const HEARTBEAT_MS = 1000;
+/** The pause between batches that are not full. What changes twice in it is written once. */
+const LINGER_MS = 50;
+
+/** Another projector, a rebuild or a restored backup has changed the tables. */
+export class Overtaken extends Error {}
+
+export interface Status {
+  entries: number;
+  offsets: number[];
+  /** When the ledger last held nothing that is not stored. */
+  caughtUpAt: number | undefined;
+}
+
+export interface Job {
+  ledger: Ledger;
+  schema: string;
+  writer: string;
+  /** Awaited after each batch, while the next is being folded. */
+  onStored(status: Status): void | Promise<void>;
+}
+
+export const endsOf = (ledger: Ledger) =>
+  Promise.all(Array.from({ length: ledger.partitions }, (_, partition) => ledger.end(partition)));
+
+export const reaches = (offsets: number[], ends: number[]) => ends.every((end, i) => (offsets[i] ?? 0) >= end);
+
+/** Folds the next batch while the last is being stored. After an error it must be dropped. */
+export class Projector {
+  readonly #job: Job;
+  readonly #recording: Recording;
+  readonly #places: Start['places'];
+  readonly #folded = new Bell();
+  readonly #filled = new Bell();
+  readonly #drained = new Bell();
+  #mark: Mark;
+  /** The ledger's ends at some moment. Under load the present end is never reached, but this one is. */
+  #goal: { ends: number[]; at: number } | undefined;
+  #caughtUpAt: number | undefined;
+
+  constructor({ mark, recording, places }: Start, job: Job) {
+    this.#job = job;
+    this.#mark = mark;
+    this.#recording = recording;
+    this.#places = places;
+  }
+
+  /** Stores what the ledger holds now, and with `follow` all that comes, until `stop`. */
+  async run(db: Database, stop: AbortSignal, { follow }: { follow: boolean }) {
+    const [failed, read] = [new AbortController(), new AbortController()];
+    const over = AbortSignal.any([stop, failed.signal]);
+    const watched = (task: Promise<void>) => task.catch((error) => failed.abort(error));
+    const readers = this.#places.map((place, partition) => watched(this.#read(partition, place, over, follow)));
+    await Promise.all([
+      Promise.all(readers).then(() => read.abort()),
+      watched(this.#write(db, AbortSignal.any([over, read.signal]))),
+    ]);
+    // After an error the recording may hold half an entry.
+    failed.signal.throwIfAborted();
+    await this.#store(db);
+  }
+
+  async #read(partition: number, place: Start['places'][number], over: AbortSignal, follow: boolean) {
+    for await (const { lines, next } of this.#job.ledger.read(partition, place.offset, follow ? over : undefined)) {
+      while (this.#recording.isFull && !over.aborted) await this.#drained.wait(over);
+      if (over.aborted) return;
+      for (const line of lines.slice(place.skip)) this.#recording.record(unseal(line));
+      place.skip = Math.max(0, place.skip - lines.length);
+      place.offset = next;
+      this.#folded.ring();
+      if (this.#recording.isFull) this.#filled.ring();
+    }
+  }
+
+  async #write(db: Database, over: AbortSignal) {
+    const recording = this.#recording;
+    while (!over.aborted) {
+      await this.#setGoal();
+      if (over.aborted) return;
+      await this.#store(db);
+      if (!recording.isFull) await this.#filled.wait(over, LINGER_MS);
+      if (recording.isEmpty) await this.#folded.wait(over, HEARTBEAT_MS);
+    }
+  }
+
+  async #setGoal() {
+    const at = Date.now();
+    if (this.#goal || at - (this.#caughtUpAt ?? 0) < HEARTBEAT_MS / 2) return;
+    this.#goal = { at, ends: await endsOf(this.#job.ledger) };
+  }
+
+  async #store(db: Database) {
+    const { schema, writer, onStored } = this.#job;
+    const changes = this.#recording.drain();
+    const offsets = this.#places.map(({ offset }) => offset);
+    if (this.#goal && reaches(offsets, this.#goal.ends)) [this.#caughtUpAt, this.#goal] = [this.#goal.at, undefined];
+    const caughtUpAt = this.#caughtUpAt;
+    const [from, to] = [this.#mark, { writer, entries: this.#mark.entries + changes.past.entries.length }];
+    const statement = storing(schema, changes, { from, to, offsets, behindMs: caughtUpAt && Date.now() - caughtUpAt });
+    const stored = db.execute(statement).execute();
+    this.#drained.ring();
+    if ((await stored).rows.length === 0) throw new Overtaken('the tables have changed under the projector');
+    this.#mark = to;
+    await onStored({ entries: to.entries, offsets, caughtUpAt });
+  }
+}

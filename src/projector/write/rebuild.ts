@@ -1,0 +1,111 @@
+// Fills a second set of tables, then points the views at it. Their grants, and views that users made on them, stay.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { sql } from 'drizzle-orm';
+import { getTableConfig } from 'drizzle-orm/pg-core';
+import type { Ledger } from '../../ledger/ledger.ts';
+import { QueryError, type RebuildProgress } from '../projection.ts';
+import { progress, SCHEMA } from '../schema.ts';
+import { codeOf, type Database, LOCKS, rowsOf } from '../store/store.ts';
+import { LIVE, PAST } from './changes.ts';
+import { endsOf, Projector } from './projector.ts';
+import { beginning } from './resume.ts';
+
+const [CURRENT, NEXT, OLD] = [SCHEMA, 'allot_next', 'allot_old'];
+const TABLES = [progress, ...Object.values(LIVE), ...Object.values(PAST)].map((table) => getTableConfig(table).name);
+/** Readers queue behind a swap that waits for a lock, so it soon gives way and tries again. */
+const LOCK_TIMEOUT = '200ms';
+const LOCK_NOT_AVAILABLE = '55P03';
+
+const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
+
+async function runAll(db: Database, statements: string[]) {
+  for (const statement of statements) await db.execute(sql.raw(statement));
+}
+
+/** The catalog is the model, so the new tables are whatever the migrations made, under the same names. */
+async function copyTables(db: Database) {
+  await runAll(db, [`drop schema if exists ${NEXT} cascade`, `create schema ${NEXT}`]);
+  const later: string[] = [];
+  for (const table of TABLES) {
+    const [from, to] = [`${CURRENT}.${table}`, `${NEXT}.${table}`];
+    const parts = await rowsOf<{ early: boolean; statement: string }>(
+      db,
+      sql`select true as early, format('alter table %s add constraint %I %s', ${to}::text, conname,
+            pg_get_constraintdef(oid)) as statement
+          from pg_constraint where conrelid = ${from}::text::regclass and contype = 'p'
+          union all select true, format('alter table %s owner to %s', ${to}::text, relowner::regrole)
+          from pg_class where oid = ${from}::text::regclass
+          union all select false, replace(pg_get_indexdef(indexrelid), ${` ON ${from} `}::text, ${` ON ${to} `}::text)
+          from pg_index where indrelid = ${from}::text::regclass and not indisprimary`,
+    );
+    await runAll(db, [`create table ${to} (like ${from} including all excluding indexes)`]);
+    for (const { early, statement } of parts) early ? await runAll(db, [statement]) : later.push(statement);
+    later.push(`analyze ${to}`);
+  }
+  await runAll(db, [`insert into ${NEXT}.progress default values`]);
+  return later;
+}
+
+async function swap(db: Database) {
+  await runAll(db, [`set local lock_timeout = '${LOCK_TIMEOUT}'`, `set local search_path = pg_catalog`]);
+  const views = await rowsOf<{ statement: string }>(
+    db,
+    sql`select format('create or replace view %s as %s', oid::regclass, pg_get_viewdef(oid)) as statement
+        from pg_class where relkind = 'v' and relnamespace = 'allot'::regnamespace order by oid`,
+  );
+  await runAll(db, [
+    // The projector that had the old tables may go on with the new ones at once.
+    `update ${NEXT}.progress set writer = coalesce((select writer from ${CURRENT}.progress), ''),
+       seen_at = (select seen_at from ${CURRENT}.progress)`,
+    `create schema ${OLD}`,
+    ...TABLES.map((table) => `alter table ${CURRENT}.${table} set schema ${OLD}`),
+    ...TABLES.map((table) => `alter table ${NEXT}.${table} set schema ${CURRENT}`),
+    ...views.map(({ statement }) => statement),
+    `drop table ${TABLES.map((table) => `${OLD}.${table}`).join(', ')}`,
+    `drop schema ${OLD}, ${NEXT}`,
+  ]);
+}
+
+/** Halts the old tables and passes them before the swap, so that no reader sees time run backwards. */
+function takeOver(db: Database, catchUp: (db: Database) => Promise<void>): Promise<boolean> {
+  return db.transaction(async (outer) => {
+    await runAll(outer, [`lock table ${CURRENT}.progress in exclusive mode`]);
+    await catchUp(outer);
+    return outer.transaction(swap).then(
+      () => true,
+      (error) => (codeOf(error) === LOCK_NOT_AVAILABLE ? false : Promise.reject(error)),
+    );
+  });
+}
+
+export async function rebuild(
+  db: Database,
+  ledger: Ledger,
+  stop: AbortSignal,
+  onProgress: (progress: RebuildProgress) => void,
+) {
+  const [lock] = await rowsOf<{ held: boolean }>(db, sql`select pg_try_advisory_lock(${LOCKS.rebuild}) as held`);
+  if (!lock?.held) throw new QueryError('another rebuild is under way');
+  const total = sum(await endsOf(ledger));
+  const projector = new Projector(beginning(ledger), {
+    ledger,
+    schema: NEXT,
+    writer: 'rebuild',
+    onStored: ({ offsets, entries }) => onProgress({ done: Math.min(sum(offsets), total), total, entries }),
+  });
+  async function catchUp(on: Database) {
+    await projector.run(on, stop, { follow: false });
+    stop.throwIfAborted();
+  }
+  try {
+    const indexes = await copyTables(db);
+    await catchUp(db);
+    await runAll(db, indexes);
+    await catchUp(db);
+    while (!(await takeOver(db, catchUp))) await sleep(1000, undefined, { signal: stop });
+  } finally {
+    // If the connection is gone, so is the lock, and the next rebuild drops the tables.
+    const tidy = [`drop schema if exists ${NEXT} cascade`, `select pg_advisory_unlock(${LOCKS.rebuild})`];
+    await runAll(db, tidy).catch(() => {});
+  }
+}

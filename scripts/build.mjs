@@ -8,7 +8,11 @@ const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 rmSync('dist', { recursive: true, force: true });
 await build({
-  entryPoints: { allot: 'src/cli/main.ts', client: 'src/client/index.ts', 'projector-thread': 'src/projector/thread/main.ts' },
+  entryPoints: {
+    allot: 'src/cli/main.ts',
+    client: 'src/client/index.ts',
+    'projector-thread': 'src/projector/thread/main.ts',
+  },
   outdir: 'dist',
   bundle: true,
   splitting: true,

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
-import type { Ledger } from '../ledger/ledger.ts';
+import type { LedgerReader } from '../ledger/ledger.ts';
 import {
   type Location,
   type Projection,
@@ -22,7 +22,7 @@ const CLOSE_MS = 5000;
 const WATCH_MS = 100;
 
 export interface Starting {
-  ledger: Ledger;
+  ledger: LedgerReader;
   store: Location;
   log: Logger;
   metrics?: Registry;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Ledger, SetupError } from '../ledger/ledger.ts';
+import { type LedgerReader, SetupError } from '../ledger/ledger.ts';
 import { type Location, type Projection, ProjectionUnavailable, QUERY_LIMITS, QueryError } from './projection.ts';
 import { compare } from './read/compare.ts';
 import { history } from './read/history.ts';
@@ -13,7 +13,7 @@ import { rebuild } from './write/rebuild.ts';
 const CATCH_UP = { patienceMs: 5000, pollMs: 20 };
 
 export interface Opening {
-  ledger: Ledger;
+  ledger: LedgerReader;
   store: Location;
   /** Told when a user's statement starts and ends in an embedded database, which cannot stop one by itself. */
   onUserStatement?(running: boolean): void;
@@ -30,7 +30,7 @@ async function openStore(location: Location): Promise<Store> {
 }
 
 /** Waits a little for the tables to hold what the ledger holds now, so that a publisher reads its own events. */
-async function catchesUp(db: Database, ledger: Ledger): Promise<boolean> {
+async function catchesUp(db: Database, ledger: LedgerReader): Promise<boolean> {
   const deadline = Date.now() + CATCH_UP.patienceMs;
   const ends = await Promise.race([endsOf(ledger), sleep(CATCH_UP.patienceMs, undefined, { ref: false })]).catch(
     () => {},

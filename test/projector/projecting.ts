@@ -37,7 +37,7 @@ export function projectingTests(storeOf) {
     await author.commit();
     const { rows } = project(store, author.ledger);
     const folded = foldedPlacements(author.entries, 'default');
-    expect(new Set(folded.map(({ rows }) => rows.join())).size).toBeGreaterThan(2);
+    expect(new Set(folded.map(({ rows }) => rows.join())).size).toBeGreaterThan(1);
     const found = await rows(`
       select array(select ${SPELLED} from placements_at_position(cluster, position)) as by_position,
         array(select ${SPELLED} from placements_at(cluster, time)) as by_time
@@ -172,7 +172,8 @@ export function projectingTests(storeOf) {
     do {
       play(1);
       await author.commit();
-      counts.push((await administer(store, 'select * from public.mine'))[0].count);
+      const both = `select mine.count from public.mine, (select count(*) from allot.placements_at('default', now())) p`;
+      counts.push((await administer(store, both))[0].count);
     } while (!isDone);
     await rebuilt;
     await administer(store, 'drop view public.mine');

@@ -3,7 +3,7 @@
 import { count, getTableName, type SQL, sql } from 'drizzle-orm';
 import type { PgTable } from 'drizzle-orm/pg-core';
 import { unseal } from '../../ledger/chain.ts';
-import type { Ledger } from '../../ledger/ledger.ts';
+import type { LedgerReader } from '../../ledger/ledger.ts';
 import type { Comparison } from '../projection.ts';
 import { type Database, ONE_MOMENT, rowsOf } from '../store/store.ts';
 import { columnList, columnsOf, keyOf, type Rows, sameKey, unnested } from '../write/bulk.ts';
@@ -43,7 +43,7 @@ const unlikeStored = (db: Database, table: PgTable, rows: Rows) =>
         where same is not true`,
   );
 
-export async function compare(db: Database, ledger: Ledger, stop: AbortSignal): Promise<Comparison> {
+export async function compare(db: Database, ledger: LedgerReader, stop: AbortSignal): Promise<Comparison> {
   const { heads, live, past: unmatched } = await db.transaction(noteStored, ONE_MOMENT);
   const positions = new Map(heads.map(({ cluster, position }) => [cluster, position]));
   const result: Comparison = { heads, rows: 0, differences: [] };

@@ -2,13 +2,13 @@
 import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import { createBirpc } from 'birpc';
-import type { Ledger } from '../../ledger/ledger.ts';
+import type { LedgerReader } from '../../ledger/ledger.ts';
 import type { HostCalls, Orders, ThreadCalls } from './protocol.ts';
 import { type LedgerCalls, lendLedger } from './remote-ledger.ts';
 
 export type Thread = ReturnType<typeof startThread>;
 
-export function startThread(ledger: Ledger, orders: Orders, listeners: Omit<HostCalls, keyof LedgerCalls>) {
+export function startThread(ledger: LedgerReader, orders: Orders, listeners: Omit<HostCalls, keyof LedgerCalls>) {
   const worker = new Worker(createRequire(import.meta.url).resolve('#projector-thread'), { workerData: orders });
   const lent = lendLedger(ledger);
   const calls = createBirpc<ThreadCalls, HostCalls>(

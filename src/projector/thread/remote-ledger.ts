@@ -1,5 +1,5 @@
 // Lets the projector's thread read the ledger that the main thread has open.
-import type { Batch, Ledger } from '../../ledger/ledger.ts';
+import type { Batch, LedgerReader } from '../../ledger/ledger.ts';
 
 /** An iterator that stays in the lending thread, known to the other by a number. */
 function cursors<Item>() {
@@ -23,7 +23,7 @@ function cursors<Item>() {
   };
 }
 
-export function lendLedger(ledger: Ledger) {
+export function lendLedger(ledger: LedgerReader) {
   const [batches, chunks] = [cursors<Batch>(), cursors<Uint8Array>()];
   const calls = {
     end: (partition: number) => ledger.end(partition),
@@ -50,7 +50,7 @@ type Remote = {
   ) => Promise<Awaited<ReturnType<LedgerCalls[Name]>>>;
 };
 
-export function borrowLedger(remote: Remote, partitions: number): Ledger {
+export function borrowLedger(remote: Remote, partitions: number): LedgerReader {
   async function* read(partition: number, from: number, follow?: AbortSignal) {
     const id = await remote.openBatches(partition, from, follow !== undefined);
     const close = () => remote.closeBatches(id);

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'drizzle-orm';
-import type { Ledger } from '../../ledger/ledger.ts';
+import type { LedgerReader } from '../../ledger/ledger.ts';
 import { progress, SCHEMA } from '../schema.ts';
 import { type Database, isDamage, messageOf, type Store } from '../store/store.ts';
 import { Overtaken, Projector, type Status } from './projector.ts';
@@ -16,7 +16,7 @@ export type Report =
 
 interface Following {
   store: Store;
-  ledger: Ledger;
+  ledger: LedgerReader;
   stop: AbortSignal;
   report(report: Report): void;
 }

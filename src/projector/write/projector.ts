@@ -1,6 +1,6 @@
 import { Bell } from '../../ledger/bell.ts';
 import { unseal } from '../../ledger/chain.ts';
-import type { Ledger } from '../../ledger/ledger.ts';
+import type { LedgerReader } from '../../ledger/ledger.ts';
 import type { Database } from '../store/store.ts';
 import type { Recording } from './recording.ts';
 import type { Start } from './resume.ts';
@@ -22,14 +22,14 @@ export interface Status {
 }
 
 export interface Job {
-  ledger: Ledger;
+  ledger: LedgerReader;
   schema: string;
   writer: string;
   /** Awaited after each batch, while the next is being folded. */
   onStored(status: Status): void | Promise<void>;
 }
 
-export const endsOf = (ledger: Ledger) =>
+export const endsOf = (ledger: LedgerReader) =>
   Promise.all(Array.from({ length: ledger.partitions }, (_, partition) => ledger.end(partition)));
 
 export const reaches = (offsets: number[], ends: number[]) => ends.every((end, i) => (offsets[i] ?? 0) >= end);

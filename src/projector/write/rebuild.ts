@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'drizzle-orm';
 import { getTableConfig } from 'drizzle-orm/pg-core';
-import type { Ledger } from '../../ledger/ledger.ts';
+import type { LedgerReader } from '../../ledger/ledger.ts';
 import { QueryError, type RebuildProgress } from '../projection.ts';
 import { progress, SCHEMA } from '../schema.ts';
 import { codeOf, type Database, LOCKS, rowsOf } from '../store/store.ts';
@@ -14,8 +14,10 @@ const [CURRENT, NEXT, OLD] = [SCHEMA, 'allot_next', 'allot_old'];
 const TABLES = [progress, ...Object.values(LIVE), ...Object.values(PAST)].map((table) => getTableConfig(table).name);
 /** Readers queue behind a swap that waits for a lock, so it soon gives way and tries again. */
 const LOCK_TIMEOUT = '200ms';
-const LOCK_NOT_AVAILABLE = '55P03';
+/** A lock timeout, or a deadlock. */
+const GAVE_WAY = ['55P03', '40P01'];
 
+const tablesIn = (schema: string) => TABLES.map((table) => `${schema}.${table}`).join(', ');
 const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
 
 async function runAll(db: Database, statements: string[]) {
@@ -46,13 +48,29 @@ async function copyTables(db: Database) {
   return later;
 }
 
-async function swap(db: Database) {
-  await runAll(db, [`set local lock_timeout = '${LOCK_TIMEOUT}'`, `set local search_path = pg_catalog`]);
-  const views = await rowsOf<{ statement: string }>(
+const viewsOf = (db: Database) =>
+  rowsOf<{ lock: string; define: string }>(
     db,
-    sql`select format('create or replace view %s as %s', oid::regclass, pg_get_viewdef(oid)) as statement
-        from pg_class where relkind = 'v' and relnamespace = 'allot'::regnamespace order by oid`,
+    // LOCK would take a view's tables with it. This changes nothing, and locks the view alone.
+    sql`select format('alter view %s owner to %s', oid::regclass, relowner::regrole) as lock,
+          format('create or replace view %s as %s', oid::regclass, pg_get_viewdef(oid)) as define
+        from pg_class where relkind = 'v' and relnamespace = 'allot'::regnamespace order by oid desc`,
   );
+
+/**
+ * A reader that holds one view while it waits for another would thwart every try. So a lock that timed out is noted
+ * in `contended`, and is taken first the next time.
+ */
+async function swap(db: Database, contended: string[]) {
+  await runAll(db, [`set local lock_timeout = '${LOCK_TIMEOUT}'`, `set local search_path = pg_catalog`]);
+  const views = await viewsOf(db);
+  const locks = [...views.map(({ lock }) => lock), ...TABLES.map((table) => `lock table ${CURRENT}.${table}`)];
+  for (const lock of new Set([...contended, ...locks])) {
+    await runAll(db, [lock]).catch((error) => {
+      contended.unshift(lock);
+      throw error;
+    });
+  }
   await runAll(db, [
     // The projector that had the old tables may go on with the new ones at once.
     `update ${NEXT}.progress set writer = coalesce((select writer from ${CURRENT}.progress), ''),
@@ -60,27 +78,33 @@ async function swap(db: Database) {
     `create schema ${OLD}`,
     ...TABLES.map((table) => `alter table ${CURRENT}.${table} set schema ${OLD}`),
     ...TABLES.map((table) => `alter table ${NEXT}.${table} set schema ${CURRENT}`),
-    ...views.map(({ statement }) => statement),
-    `drop table ${TABLES.map((table) => `${OLD}.${table}`).join(', ')}`,
+    ...views.map(({ define }) => define),
+    `drop table ${tablesIn(OLD)}`,
     `drop schema ${OLD}, ${NEXT}`,
   ]);
 }
 
 /** Halts the old tables and passes them before the swap, so that no reader sees time run backwards. */
-function takeOver(db: Database, catchUp: (db: Database) => Promise<void>): Promise<boolean> {
+function takeOver(db: Database, catchUp: (db: Database) => Promise<void>, contended: string[]): Promise<boolean> {
   return db.transaction(async (outer) => {
-    await runAll(outer, [`lock table ${CURRENT}.progress in exclusive mode`]);
+    await runAll(outer, [
+      // This blocks only autovacuum, which gives way after a longer wait than the swap allows.
+      `lock table ${tablesIn(CURRENT)}, ${tablesIn(NEXT)} in share update exclusive mode`,
+      `lock table ${CURRENT}.progress in exclusive mode`,
+    ]);
     await catchUp(outer);
-    return outer.transaction(swap).then(
-      () => true,
-      (error) => (codeOf(error) === LOCK_NOT_AVAILABLE ? false : Promise.reject(error)),
-    );
+    return outer
+      .transaction((inner) => swap(inner, contended))
+      .then(
+        () => true,
+        (error) => (GAVE_WAY.includes(codeOf(error)) ? false : Promise.reject(error)),
+      );
   });
 }
 
 export async function rebuild(
   db: Database,
-  ledger: Ledger,
+  ledger: LedgerReader,
   stop: AbortSignal,
   onProgress: (progress: RebuildProgress) => void,
 ) {
@@ -102,7 +126,8 @@ export async function rebuild(
     await catchUp(db);
     await runAll(db, indexes);
     await catchUp(db);
-    while (!(await takeOver(db, catchUp))) await sleep(1000, undefined, { signal: stop });
+    const contended: string[] = [];
+    while (!(await takeOver(db, catchUp, contended))) await sleep(1000, undefined, { signal: stop });
   } finally {
     // If the connection is gone, so is the lock, and the next rebuild drops the tables.
     const tidy = [`drop schema if exists ${NEXT} cascade`, `select pg_advisory_unlock(${LOCKS.rebuild})`];

@@ -5,7 +5,7 @@ import { evolve } from '../../cluster/evolve.ts';
 import { restore } from '../../cluster/snapshot.ts';
 import { quote } from '../../contract/fields.ts';
 import { unseal } from '../../ledger/chain.ts';
-import type { Ledger } from '../../ledger/ledger.ts';
+import type { LedgerReader } from '../../ledger/ledger.ts';
 import { type Header, headers, loadSnapshot } from '../../ledger/snapshots.ts';
 import { clusters, placements, progress } from '../schema.ts';
 import { type Database, ONE_MOMENT } from '../store/store.ts';
@@ -25,7 +25,7 @@ export interface Start {
 
 type Positions = Map<string, number>;
 
-export const beginning = (ledger: Ledger): Start => ({
+export const beginning = (ledger: LedgerReader): Start => ({
   mark: { writer: '', entries: 0 },
   recording: new Recording(),
   places: Array.from({ length: ledger.partitions }, () => ({ offset: 0, skip: 0 })),
@@ -45,7 +45,7 @@ async function readStored(db: Database) {
   return { mark, placed, heads: await storedHeads(db) };
 }
 
-async function newestSnapshot(ledger: Ledger, partition: number, stored: Positions) {
+async function newestSnapshot(ledger: LedgerReader, partition: number, stored: Positions) {
   const isEarly = (header: Header) => header.clusters.every((one) => one.position <= (stored.get(one.cluster) ?? 0));
   for await (const header of headers(ledger, partition, isEarly)) {
     const saved = (await loadSnapshot(ledger, partition, header))?.clusters.map(({ lines }) => restore(lines));
@@ -54,7 +54,7 @@ async function newestSnapshot(ledger: Ledger, partition: number, stored: Positio
   return { offset: 0, saved: [] };
 }
 
-async function foldStored(ledger: Ledger, partition: number, stored: Positions, folded: Map<string, Cluster>) {
+async function foldStored(ledger: LedgerReader, partition: number, stored: Positions, folded: Map<string, Cluster>) {
   let { offset, saved } = await newestSnapshot(ledger, partition, stored);
   for (const cluster of saved) folded.set(cluster.name, cluster);
   for await (const { start, next, lines } of ledger.read(partition, offset)) {
@@ -72,7 +72,7 @@ async function foldStored(ledger: Ledger, partition: number, stored: Positions, 
 }
 
 /** It goes by positions and hashes, not offsets, so the ledger may since have moved to Kafka or to more partitions. */
-export async function resume(db: Database, ledger: Ledger): Promise<Start> {
+export async function resume(db: Database, ledger: LedgerReader): Promise<Start> {
   const { mark, heads, placed } = await db.transaction(readStored, ONE_MOMENT);
   if (!mark) throw new OtherLedger('the database does not say how far it has come');
   const stored = new Map(heads.map(({ cluster, position }) => [cluster, position]));

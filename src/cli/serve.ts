@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { FastifyInstance } from 'fastify';
 import { DEFAULT_PORT } from '../client/connection.ts';
@@ -7,6 +8,7 @@ import { ROUTES } from '../http/routes/all.ts';
 import { createServer } from '../http/server.ts';
 import { Bell } from '../ledger/bell.ts';
 import { SetupError } from '../ledger/ledger.ts';
+import { startProjection } from '../projector/background.ts';
 import { openBackend } from './backend.ts';
 import { wholeNumber } from './options.ts';
 import { startProcess } from './process.ts';
@@ -62,10 +64,12 @@ async function serve(options: Options) {
   const stopping = AbortSignal.any([signalled, failed.signal]);
   const model = new ReadModel(ledger);
   const following = model.follow(log, ended.signal);
+  const store = settings.databaseUrl ? { url: settings.databaseUrl } : { directory: join(options.data, 'postgres') };
+  const projection = startProjection({ ledger, store, log, metrics, project: !options.apiOnly });
   let isWriting = () => options.apiOnly ?? false;
   const isReady = () => !stopping.aborted && model.isLoaded && isWriting();
   const app = createServer(
-    { ledger, model, submit, isReady, metrics, log },
+    { ledger, model, projection, submit, isReady, metrics, log },
     { routes: ROUTES, tokens, requestsPerSecond: settings.api.requestsPerSecond, stopping },
   );
   try {
@@ -78,7 +82,7 @@ async function serve(options: Options) {
     failed.abort();
     await hangUp(app);
     ended.abort();
-    await following;
+    await Promise.all([following, projection.close()]);
     await close();
   }
   log.info('stopped');

@@ -95,6 +95,12 @@ export const VERBS: Verb[] = [
     load: () => import('./sql.ts'),
   },
   {
+    name: 'spec',
+    group: 'Read:',
+    summary: 'Print the OpenAPI, AsyncAPI or JSON Schema description.',
+    load: () => import('./spec.ts'),
+  },
+  {
     name: 'verify',
     group: 'Audit and recover:',
     summary: 'Check the ledger. Exits 0 only if it is sound.',

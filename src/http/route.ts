@@ -7,6 +7,7 @@ import { InputError } from '../contract/errors.ts';
 import { check, fields } from '../contract/fields.ts';
 import { parseMoment } from '../contract/moment.ts';
 import type { Ledger } from '../ledger/ledger.ts';
+import type { Projection } from '../projector/projection.ts';
 import type { Input, Receipt } from '../worker/intake.ts';
 import type { Caller, Scope } from './access.ts';
 import { jsonOf } from './body.ts';
@@ -16,6 +17,7 @@ import type { ReadModel } from './model/read-model.ts';
 export interface Context {
   ledger: Ledger;
   model: ReadModel;
+  projection: Projection;
   submit(inputs: Input[]): Promise<Receipt[]>;
   isReady(): boolean;
   metrics: Registry;

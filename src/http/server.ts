@@ -4,6 +4,7 @@ import { Histogram } from 'prom-client';
 import { InputError, NotFound } from '../contract/errors.ts';
 import { unknownName } from '../contract/fields.ts';
 import { LIMITS } from '../contract/limits.ts';
+import { ProjectionUnavailable } from '../projector/projection.ts';
 import { Unavailable } from '../worker/ports.ts';
 import { type Caller, identify, requireScope, type Tokens } from './access.ts';
 import { Refusal } from './refusal.ts';
@@ -28,9 +29,10 @@ export interface ServerOptions {
 }
 
 function refusalFor(error: unknown): Refusal | undefined {
-  if (error instanceof Refusal || !(error instanceof Error)) return error instanceof Refusal ? error : undefined;
+  if (!(error instanceof Error)) return undefined;
+  if (error instanceof Refusal) return error;
   if (error instanceof InputError) return new Refusal(error instanceof NotFound ? 404 : 400, error.message);
-  if (error instanceof Unavailable) return new Refusal(503, error.message);
+  if (error instanceof Unavailable || error instanceof ProjectionUnavailable) return new Refusal(503, error.message);
   const status = 'statusCode' in error ? Number(error.statusCode) : 500;
   return status < 500 ? new Refusal(status, error.message) : undefined;
 }

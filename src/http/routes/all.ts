@@ -1,11 +1,15 @@
 import type { Route } from '../route.ts';
+import { specRoutes } from '../specs/specs.ts';
 import { clusterRoutes } from './clusters.ts';
 import { eventRoutes } from './events.ts';
 import { healthRoutes } from './health.ts';
+import { projectionRoutes } from './projection.ts';
 
 export const ROUTES: Route[] = [
   // An endpoint is added by a file in this folder, and a line here.
   ...eventRoutes,
   ...clusterRoutes,
+  ...projectionRoutes,
   ...healthRoutes,
+  ...specRoutes(() => ROUTES),
 ];

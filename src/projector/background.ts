@@ -10,11 +10,11 @@ import {
   QUERY_LIMITS,
   QueryError,
   type RebuildProgress,
-  TOO_SLOW,
+  tooSlow,
 } from './projection.ts';
 import { startThread, type Thread } from './thread/host.ts';
 import { Monitor } from './thread/monitor.ts';
-import type { Reply } from './thread/protocol.ts';
+import type { Reply, ThreadCalls } from './thread/protocol.ts';
 
 const RESTART_MS = { first: 250, longest: 60_000 };
 /** Ending the thread loses nothing, so a close does not wait long for it. */
@@ -28,23 +28,28 @@ export interface Starting {
   metrics?: Registry;
   /** False leaves the writing to a projector in another process. */
   project?: boolean;
+  queryTimeoutMs?: number;
 }
 
 /** Nothing interrupts a statement in PGlite but the end of its thread, after which it recovers from its log. */
-class Runaway extends Error {}
+class Runaway extends Error {
+  statement = '';
+}
 
-function watchStatement(stop: (reason: Runaway) => void): NodeJS.Timeout {
+function watchStatement(statement: string, timeoutMs: number, stop: (reason: Runaway) => void): NodeJS.Timeout {
   const [began, memory] = [Date.now(), process.memoryUsage.rss()];
-  return setInterval(() => {
-    if (Date.now() - began > QUERY_LIMITS.milliseconds) stop(new Runaway(TOO_SLOW));
-    if (process.memoryUsage.rss() - memory > QUERY_LIMITS.embeddedMemoryBytes) {
-      stop(new Runaway('the query took too much memory and was stopped'));
-    }
+  const watch = setInterval(() => {
+    const isGreedy = process.memoryUsage.rss() - memory > QUERY_LIMITS.embeddedMemoryBytes;
+    if (!isGreedy && Date.now() - began <= timeoutMs) return;
+    clearInterval(watch);
+    const problem = isGreedy ? 'the query took too much memory and was stopped' : tooSlow(timeoutMs);
+    stop(Object.assign(new Runaway(problem), { statement }));
   }, WATCH_MS);
+  return watch;
 }
 
 export function startProjection(starting: Starting): Projection & { isReady(): boolean } {
-  const { ledger, store, log, metrics, project = true } = starting;
+  const { ledger, store, log, metrics, project = true, queryTimeoutMs = QUERY_LIMITS.timeoutMs } = starting;
   const monitor = new Monitor(log, project ? metrics : undefined);
   const closing = new AbortController();
   const listeners = new Map<number, (progress: RebuildProgress) => void>();
@@ -57,13 +62,13 @@ export function startProjection(starting: Starting): Projection & { isReady(): b
     const began = Date.now();
     const started = startThread(
       ledger,
-      { store, project, partitions: ledger.partitions },
+      { store, project, queryTimeoutMs, partitions: ledger.partitions },
       {
         report: (report) => monitor.hear(report),
         rebuildProgress: (listener, progress) => listeners.get(listener)?.(progress),
-        userStatement(running) {
+        userStatement(text) {
           clearInterval(watch);
-          if (running) watch = watchStatement(started.kill);
+          if (text !== undefined) watch = watchStatement(text, queryTimeoutMs, started.kill);
         },
       },
     );
@@ -81,11 +86,11 @@ export function startProjection(starting: Starting): Projection & { isReady(): b
     return started;
   }
 
-  async function answer<T>(call: Promise<Reply<T>>, { isQuery } = { isQuery: false }): Promise<T> {
-    const reply = await call.catch((error: Error) => {
-      throw isQuery && error instanceof Runaway
-        ? new QueryError(error.message)
-        : new ProjectionUnavailable(error.message);
+  async function answer<T>(send: (calls: ThreadCalls) => Promise<Reply<T>>, statement?: string): Promise<T> {
+    const reply = await thread.call(send).catch((error: Error) => {
+      if (!(error instanceof Runaway)) throw new ProjectionUnavailable(error.message);
+      if (error.statement === statement) throw new QueryError(error.message);
+      throw new ProjectionUnavailable('the embedded database is restarting to stop another query; try again');
     });
     if ('refusal' in reply) throw new QueryError(reply.refusal);
     return reply.value;
@@ -93,17 +98,18 @@ export function startProjection(starting: Starting): Projection & { isReady(): b
 
   return {
     isReady: () => monitor.isReady,
-    query: (text) => answer(thread.calls.query(text), { isQuery: true }),
-    history: (subject) => answer(thread.calls.history(subject)),
-    compare: () => answer(thread.calls.compare()),
+    query: (text) => answer((calls) => calls.query(text), text),
+    history: (subject) => answer((calls) => calls.history(subject)),
+    compare: () => answer((calls) => calls.compare()),
     rebuild(onProgress) {
       const listener = ++lastListener;
       listeners.set(listener, onProgress);
-      return answer(thread.calls.rebuild(listener)).finally(() => listeners.delete(listener));
+      return answer((calls) => calls.rebuild(listener)).finally(() => listeners.delete(listener));
     },
     async close() {
       closing.abort();
-      await Promise.race([thread.calls.close().catch(() => {}), sleep(CLOSE_MS, undefined, { ref: false })]);
+      const closed = thread.call((calls) => calls.close()).catch(() => {});
+      await Promise.race([closed, sleep(CLOSE_MS, undefined, { ref: false })]);
       await thread.kill(new Error('the server is stopping'));
     },
   };

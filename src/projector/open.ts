@@ -15,8 +15,9 @@ const CATCH_UP = { patienceMs: 5000, pollMs: 20 };
 export interface Opening {
   ledger: LedgerReader;
   store: Location;
-  /** Told when a user's statement starts and ends in an embedded database, which cannot stop one by itself. */
-  onUserStatement?(running: boolean): void;
+  queryTimeoutMs?: number;
+  /** Told which user's statement runs, if any, in an embedded database. That cannot stop one by itself. */
+  onUserStatement?(text: string | undefined): void;
 }
 
 export interface OpenProjection extends Projection {
@@ -30,14 +31,14 @@ async function openStore(location: Location): Promise<Store> {
 }
 
 /** Waits a little for the tables to hold what the ledger holds now, so that a publisher reads its own events. */
-async function catchesUp(db: Database, ledger: LedgerReader): Promise<boolean> {
+async function catchesUp(db: Database, ledger: LedgerReader, isChecked: () => boolean): Promise<boolean> {
   const deadline = Date.now() + CATCH_UP.patienceMs;
   const ends = await Promise.race([endsOf(ledger), sleep(CATCH_UP.patienceMs, undefined, { ref: false })]).catch(
     () => {},
   );
   for (; ends; await sleep(CATCH_UP.pollMs)) {
     const [stored] = await db.select({ offsets: progress.offsets }).from(progress);
-    if (reaches(stored?.offsets ?? [], ends)) return true;
+    if (isChecked() && reaches(stored?.offsets ?? [], ends)) return true;
     if (Date.now() > deadline) break;
   }
   return false;
@@ -56,12 +57,17 @@ function gate(most: number, refusal: string) {
 /** The projection in the calling thread. A process that has other work uses `startProjection`. */
 export const openProjection = async (opening: Opening) => projectionOn(await openStore(opening.store), opening);
 
-export function projectionOn(store: Store, { ledger, onUserStatement }: Omit<Opening, 'store'>): OpenProjection {
+export function projectionOn(store: Store, opening: Omit<Opening, 'store'>): OpenProjection {
+  const { ledger, queryTimeoutMs: timeoutMs = QUERY_LIMITS.timeoutMs, onUserStatement } = opening;
   const closing = new AbortController();
   const stop = closing.signal;
   const tasks = new Set<Promise<unknown>>();
   const querying = gate(QUERY_LIMITS.atOnce, `${QUERY_LIMITS.atOnce} queries are running already; try again`);
   const rebuilding = gate(1, 'another rebuild is under way');
+
+  // Until a projector has resumed, the stored offsets might be another ledger's.
+  let isChecked = true;
+  const isCurrent = (db: Database) => catchesUp(db, ledger, () => isChecked);
 
   function tracked<T>(task: Promise<T>): Promise<T> {
     tasks.add(task);
@@ -81,17 +87,25 @@ export function projectionOn(store: Store, { ledger, onUserStatement }: Omit<Ope
 
   async function query(db: Database, text: string) {
     // An old answer is still given, since `projection_lag` is wanted most when the projector is stuck.
-    const isCurrent = await catchesUp(db, ledger);
-    const answer = await guardedQuery(db, text, (running) => store.embedded && onUserStatement?.(running));
-    return isCurrent ? answer : { ...answer, behind: true };
+    const behind = !(await isCurrent(db));
+    const running = (is: boolean) => store.embedded && onUserStatement?.(is ? text : undefined);
+    const answer = await guardedQuery(db, text, { timeoutMs, running });
+    return behind ? { ...answer, behind } : answer;
   }
 
   return {
-    follow: (report) => tracked(follow({ store, ledger, stop, report })),
+    follow(listener) {
+      isChecked = false;
+      function report(news: Report) {
+        isChecked = news.state !== 'failing';
+        listener(news);
+      }
+      return tracked(follow({ store, ledger, stop, report }));
+    },
     query: (text) => querying(() => connected((db) => query(db, text), { once: true })),
     history: (subject) =>
       connected(async (db) => {
-        if (await catchesUp(db, ledger)) return history(db, subject);
+        if (await isCurrent(db)) return history(db, subject);
         throw new ProjectionUnavailable('the SQL projection is behind the ledger; see the view projection_lag');
       }),
     compare: () => connected((db) => compare(db, ledger, stop)),

@@ -81,7 +81,8 @@ export interface Projection {
 }
 
 export const QUERY_LIMITS = {
-  milliseconds: 10_000,
+  /** The default of a setting. */
+  timeoutMs: 10_000,
   characters: 100_000,
   rows: 250_000,
   answerBytes: 64 * 2 ** 20,
@@ -89,7 +90,8 @@ export const QUERY_LIMITS = {
   atOnce: 4,
 } as const;
 
-export const TOO_SLOW = `the query ran for more than ${QUERY_LIMITS.milliseconds / 1000} s and was stopped`;
+export const tooSlow = (timeoutMs: number) =>
+  `the query was stopped after ${timeoutMs / 1000} s; the server's ALLOT_SQL_TIMEOUT_MS sets that limit`;
 
 /** The request is at fault, or past a limit. */
 export class QueryError extends InputError {}

@@ -28,8 +28,8 @@ export async function dump(store) {
 }
 
 /** Starts a projector. Closing it leaves the store open. */
-export function project(store, ledger) {
-  const projection = projectionOn({ ...store, close: async () => {} }, { ledger });
+export function project(store, ledger, options = {}) {
+  const projection = projectionOn({ ...store, close: async () => {} }, { ledger, ...options });
   const reports = [];
   const following = projection.follow((report) => reports.push(report));
   following.catch(() => {});

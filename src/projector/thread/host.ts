@@ -37,5 +37,6 @@ export function startThread(ledger: LedgerReader, orders: Orders, listeners: Omi
     void worker.terminate();
     return ended;
   }
-  return { calls, ended, kill };
+  const call = <T>(send: (to: ThreadCalls) => Promise<T>) => (cause ? Promise.reject(cause) : send(calls));
+  return { call, ended, kill };
 }

@@ -8,7 +8,7 @@ import { messageOf } from '../store/store.ts';
 import type { HostCalls, Orders, Reply, ThreadCalls } from './protocol.ts';
 import { borrowLedger } from './remote-ledger.ts';
 
-const { store, partitions, project }: Orders = workerData;
+const { store, partitions, project, queryTimeoutMs }: Orders = workerData;
 
 async function reply<T>(work: (projection: Projection) => Promise<T>): Promise<Reply<T>> {
   try {
@@ -37,7 +37,8 @@ const host = createBirpc<HostCalls, ThreadCalls>(calls, {
 const opened = openProjection({
   ledger: borrowLedger(host, partitions),
   store,
-  onUserStatement: (running) => host.userStatement.asEvent(running),
+  queryTimeoutMs,
+  onUserStatement: (text) => host.userStatement.asEvent(text),
 });
 
 try {

@@ -7,6 +7,7 @@ export interface Orders {
   store: Location;
   partitions: number;
   project: boolean;
+  queryTimeoutMs: number;
 }
 
 /** An error loses its class between threads, so the kind that matters travels as a value. */
@@ -23,5 +24,5 @@ export interface ThreadCalls {
 export interface HostCalls extends LedgerCalls {
   report(report: Report): void;
   rebuildProgress(listener: number, progress: RebuildProgress): void;
-  userStatement(running: boolean): void;
+  userStatement(text: string | undefined): void;
 }

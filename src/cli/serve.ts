@@ -65,7 +65,8 @@ async function serve(options: Options) {
   const model = new ReadModel(ledger);
   const following = model.follow(log, ended.signal);
   const store = settings.databaseUrl ? { url: settings.databaseUrl } : { directory: join(options.data, 'postgres') };
-  const projection = startProjection({ ledger, store, log, metrics, project: !options.apiOnly });
+  const { queryTimeoutMs } = settings.api;
+  const projection = startProjection({ ledger, store, log, metrics, queryTimeoutMs, project: !options.apiOnly });
   let isWriting = () => options.apiOnly ?? false;
   const isReady = () => !stopping.aborted && model.isLoaded && isWriting();
   const app = createServer(

@@ -57,6 +57,7 @@ const variables = z.object({
   ALLOT_TOKENS: z.string().optional(),
   ALLOT_TOKENS_FILE: fileText.optional(),
   ALLOT_REQUESTS_PER_SECOND: whole(1, 1_000_000).default(10_000),
+  ALLOT_SQL_TIMEOUT_MS: whole(100, 3_600_000).optional(),
   ALLOT_HEALTH_HOST: z.string().default('127.0.0.1'),
   ALLOT_HEALTH_PORT: whole(0, 65_535).optional(),
   LOG_LEVEL: oneOf(LOG_LEVELS).default('info'),
@@ -70,7 +71,7 @@ export interface Settings {
   /** Where a worker or projector answers for its health and metrics. Without a port it does not. */
   health: { host: string; port?: number };
   /** `tokens` is their list as it was given. */
-  api: { tokens?: string; requestsPerSecond: number };
+  api: { tokens?: string; requestsPerSecond: number; queryTimeoutMs?: number };
   logLevel: string;
 }
 
@@ -114,6 +115,7 @@ export function readSettings(environment: NodeJS.ProcessEnv = process.env): Sett
     api: {
       tokens: tokens.length > 0 ? tokens.join('\n') : undefined,
       requestsPerSecond: given.ALLOT_REQUESTS_PER_SECOND,
+      queryTimeoutMs: given.ALLOT_SQL_TIMEOUT_MS,
     },
     logLevel: given.LOG_LEVEL,
   };

@@ -9,6 +9,7 @@ const READ_FILE = `select pg_read_file(''PG_VERSION'')`;
 const REFUSED = [
   ['delete from allot_store.nodes', /permission denied/],
   ['with gone as (delete from node_history returning 1) select * from gone', /only reads|permission denied/],
+  ['delete from nodes', /only reads/],
   ['drop view nodes', /only reads/],
   ['create table mine as select 1', /only reads/],
   ['select 1; select 2', /one statement/],

@@ -8,6 +8,7 @@ const ONLY_READS = 'give one statement that only reads, such as a SELECT';
 const WORDING = new Map([
   ['42P11', ONLY_READS],
   ['25006', ONLY_READS],
+  ['55000', ONLY_READS],
 ]);
 const CANCELLED = '57014';
 const UNDEFINED_TABLE = '42P01';

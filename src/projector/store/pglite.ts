@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { PGlite } from '@electric-sql/pglite';
 import { getTableName } from 'drizzle-orm';
 import { drizzle } from 'drizzle-orm/pglite';
@@ -17,11 +18,17 @@ function acceptBinaryArrays({ serializers }: PGlite) {
   for (const { arrayOid } of ELEMENTS.values()) Object.assign(serializers, { [arrayOid]: (bytes: unknown) => bytes });
 }
 
+async function start(files: string): Promise<PGlite> {
+  const startParams = [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ['-c', setting])];
+  // The instance that makes a database holds 500 MB more for as long as it lives.
+  if (!existsSync(files)) await PGlite.create(files, { startParams }).then((first) => first.close());
+  return PGlite.create(files, { startParams });
+}
+
 /** Only whoever holds the data directory's lock may call this: PGlite has none of its own. */
 export async function openPglite(directory: string): Promise<Store> {
   await clearUntrusted(directory);
-  const startParams = [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ['-c', setting])];
-  const client = await PGlite.create(filesIn(directory), { startParams }).catch(async (error) => {
+  const client = await start(filesIn(directory)).catch(async (error) => {
     await distrust(directory);
     throw error;
   });

@@ -1,27 +1,78 @@
 import type { Cluster } from '../cluster/cluster.ts';
 import type { Head } from '../cluster/open-command.ts';
 import type { Step } from '../contract/entries.ts';
+import { Agenda } from './agenda/agenda.ts';
+import { Context } from './context.ts';
+import { Draft } from './draft.ts';
+import { changes } from './stages/changes.ts';
+import { improvements } from './stages/improvements.ts';
+import { Placement } from './stages/placement.ts';
+import { review } from './stages/review.ts';
+import { failover, roles } from './stages/roles.ts';
+import { Spares } from './stages/spares.ts';
+import { InTurn, type Stage } from './stages/stage.ts';
+import { upkeep } from './stages/upkeep.ts';
 
+/** Raise it with any change to what is decided. `verify` decides again only the entries of its own version. */
 export const ALLOCATOR_VERSION = 1;
 
-/** The allocator's outline. It decides nothing yet. */
+/**
+ * Compares what is wanted with what is, and takes the next safe steps. A decision depends on the cluster's state
+ * alone; all that is kept here only spares looking at what has not changed.
+ */
 export class Allocator {
-  readonly cluster: Cluster;
+  readonly #context: Context;
+  readonly #agenda: Agenda;
+  readonly #stages: Stage[];
 
   constructor(cluster: Cluster) {
-    this.cluster = cluster;
+    const context = new Context(cluster);
+    const agenda = new Agenda(context);
+    const last = new InTurn(agenda, review);
+    this.#context = context;
+    this.#agenda = agenda;
+    this.#stages = [
+      new Spares(context),
+      new InTurn(agenda, upkeep),
+      new InTurn(agenda, failover),
+      new Placement(agenda, last.inbox),
+      new InTurn(agenda, roles),
+      new InTurn(agenda, changes(cluster)),
+      new InTurn(agenda, improvements(cluster)),
+      last,
+    ];
+    cluster.observers = [...cluster.observers, context.index, context.reach, agenda];
   }
 
+  /** The cluster with its indexes, up to date, for asking questions of it. */
+  get context(): Context {
+    this.#agenda.catchUp();
+    return this.#context;
+  }
+
+  /** False only if `decide` would give no steps. */
   hasWork(): boolean {
-    return false;
+    return this.context.cluster.fault === undefined && this.#stages.some((stage) => stage.hasWork());
   }
 
-  nextWake(_options?: { hopeless: boolean }): number {
-    return Number.POSITIVE_INFINITY;
+  /** When the next timer is due, or Infinity. `hopeless: false` leaves out retries of what keeps failing. */
+  nextWake({ hopeless } = { hopeless: true }): number {
+    return this.context.watches.nextAlarm(hopeless);
   }
 
   /** Makes the decision that will stand at `head`, folding each step into the cluster as it goes. */
-  decide(_head: Head): Step[] {
-    return [];
+  decide(head: Head): Step[] {
+    const { cluster } = this.context;
+    const draft = new Draft(cluster, head);
+    try {
+      for (const stage of cluster.fault === undefined ? this.#stages : []) {
+        if (draft.isFull) break;
+        stage.run(draft);
+        this.#agenda.settle();
+      }
+    } catch (error) {
+      draft.note({ type: 'allocator.failed', data: { error: String(error).slice(0, 1000) } });
+    }
+    return draft.steps;
   }
 }

@@ -10,7 +10,13 @@ function charge(cluster: Cluster, node: Node, grains: Vector, sign: 1 | -1) {
   for (let resource = 0; resource < grains.length; resource++) {
     node.used[resource] = at(node.used, resource) + sign * at(grains, resource);
   }
-  cluster.touchLoad(node);
+  cluster.touchLoad(node, sign < 0);
+}
+
+function countExclusive(cluster: Cluster, { spec }: Workload, node: Node, sign: 1 | -1) {
+  if (!spec.exclusive) return;
+  node.exclusives += sign;
+  cluster.exclusives += sign;
 }
 
 function footprint({ size, resizing, role, heir, workload }: Copy): Vector {
@@ -23,7 +29,7 @@ export function book(cluster: Cluster, copy: Copy, sign: 1 | -1) {
   const { node, workload } = copy;
   if (sign > 0) copy.charged = footprint(copy);
   if (copy.role !== 'standby') node.primaries += sign;
-  if (workload.spec.exclusive) node.exclusives += sign;
+  countExclusive(cluster, workload, node, sign);
   charge(cluster, node, copy.charged, sign);
 }
 
@@ -47,7 +53,7 @@ function stake(cluster: Cluster, { node, from, grains }: Claim, sign: 1 | -1) {
     node.reserve = NOTHING;
     for (const claim of node.claims.values()) node.reserve = largest(node.reserve, claim);
   }
-  cluster.touchLoad(node);
+  cluster.touchLoad(node, sign < 0);
 }
 
 /** Brings the failover reserves in line with where the workload's primaries and standbys are. */
@@ -129,6 +135,6 @@ export function dropHold(cluster: Cluster, hold: Hold) {
 export function seatHold(cluster: Cluster, hold: Hold, seated: boolean) {
   const { node, workload } = hold;
   node.holds = seated ? [...node.holds, hold] : node.holds.filter((other) => other !== hold);
-  if (workload.spec.exclusive) node.exclusives += seated ? 1 : -1;
+  countExclusive(cluster, workload, node, seated ? 1 : -1);
   charge(cluster, node, hold.charged, seated ? 1 : -1);
 }

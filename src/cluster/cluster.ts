@@ -14,8 +14,8 @@ import type { Workload } from './workload.ts';
 export interface Observer {
   /** `facts`: it joined, joined again or was removed. `status`: anything else that an event or a fence says of it. */
   node?(node: Node, change: 'facts' | 'status'): void;
-  /** What it holds or reserves. Unlike the others, this is also told of the allocator's trials. */
-  load?(node: Node): void;
+  /** What it holds or reserves. Unless it `eased`, the change only added to that. */
+  load?(node: Node, eased: boolean): void;
   /** Its own record: a request, a notice, a failure. */
   workload?(workload: Workload): void;
   /** A copy, or its replica's command. It is gone if `copy.workload.copies` no longer has it. */
@@ -70,6 +70,8 @@ export class Cluster implements ClusterRecord {
   readonly commands = new Map<string, OpenCommand>();
   /** Live voluntary commands. */
   moving = 0;
+  /** Copies and holds of exclusive workloads. */
+  exclusives = 0;
   readonly seen = new Seen();
   /** The commands that the entry being folded has made void. */
   voided: OpenCommand[] = [];
@@ -93,6 +95,11 @@ export class Cluster implements ClusterRecord {
     return this.zones.get(name) ?? missing('zone', name);
   }
 
+  /** False once the node has been removed, even if another has taken its name. */
+  has(node: Node): boolean {
+    return this.nodes.get(node.name) === node;
+  }
+
   /** Those declared lost, and those with most of their nodes down while another zone stands. */
   lostZones(): Zone[] {
     const zones = [...this.zones.values()];
@@ -104,8 +111,8 @@ export class Cluster implements ClusterRecord {
     for (const observer of this.observers) observer.node?.(node, change);
   }
 
-  touchLoad(node: Node) {
-    for (const observer of this.observers) observer.load?.(node);
+  touchLoad(node: Node, eased = true) {
+    for (const observer of this.observers) observer.load?.(node, eased);
   }
 
   touchWorkload(workload: Workload) {

@@ -78,9 +78,7 @@ function* linesOf(cluster: Cluster): Generator<Line> {
     zones,
     workloads,
     replicas,
-    commands,
-    moving,
-    seen,
+    commands, moving, exclusives, seen,
     voided,
     observers,
     ...record

@@ -49,6 +49,8 @@ export interface WorkloadRecord {
   /** The node that an operator wants the role on. */
   favourite: string | undefined;
   waiting: (NoticeData<'workload.waiting'> & { since: number; position: number }) | undefined;
+  /** When the waiting replicas began to wait, the earliest first. */
+  waits: { since: number; count: number }[];
   blocked: (NoticeData<'workload.blocked'> & { since: number; position: number }) | undefined;
   /** The nodes of its primaries, and their epoch, as last announced. */
   announced: { nodes: string[]; epoch: number };
@@ -70,6 +72,7 @@ export class Workload implements WorkloadRecord {
   vacancy: Motive | undefined = undefined;
   favourite: string | undefined = undefined;
   waiting: WorkloadRecord['waiting'] = undefined;
+  waits: WorkloadRecord['waits'] = [];
   blocked: WorkloadRecord['blocked'] = undefined;
   announced: WorkloadRecord['announced'] = { nodes: [], epoch: 0 };
   provisionRetry: Retry | undefined = undefined;

@@ -129,6 +129,17 @@ function issue(cluster: Cluster, issued: IssuedCommand, entry: Head) {
   cluster.touchCommand(command, 'open');
 }
 
+/** Those that have waited longest are the first to be placed, or given up. */
+function waitsOf({ waits }: Workload, missing: number, now: number): Workload['waits'] {
+  let left = missing;
+  const kept = waits.toReversed().flatMap(({ since, count }) => {
+    const staying = Math.min(count, left);
+    left -= staying;
+    return staying > 0 ? [{ since, count: staying }] : [];
+  });
+  return [...kept.reverse(), ...(left > 0 ? [{ since: now, count: left }] : [])];
+}
+
 function announce(cluster: Cluster, notice: WorkloadNotice, { position }: Head) {
   const workload = cluster.workload(notice.data.workload);
   const began = (earlier?: { since: number; position: number }) => ({
@@ -136,11 +147,14 @@ function announce(cluster: Cluster, notice: WorkloadNotice, { position }: Head) 
     position: earlier?.position ?? position,
   });
   if (notice.type === 'workload.waiting') {
+    workload.waits = waitsOf(workload, notice.data.missing, cluster.now);
     workload.waiting = notice.data.missing > 0 ? { ...notice.data, ...began(workload.waiting) } : undefined;
   } else if (notice.type === 'workload.blocked') {
     workload.blocked = notice.data.blocked > 0 ? { ...notice.data, ...began(workload.blocked) } : undefined;
-  } else if (notice.type === 'workload.abandoned') workload.ended += notice.data.missing;
-  else workload.announced = { nodes: notice.data.nodes, epoch: notice.data.epoch };
+  } else if (notice.type === 'workload.abandoned') {
+    workload.ended += notice.data.missing;
+    workload.waits = waitsOf(workload, (workload.waiting?.missing ?? 0) - notice.data.missing, cluster.now);
+  } else workload.announced = { nodes: notice.data.nodes, epoch: notice.data.epoch };
   cluster.touchWorkload(workload);
   forgetIfGone(cluster, workload);
 }

@@ -1,0 +1,37 @@
+// What a request's answer depends on, beyond the workload's own state.
+import type { Node } from '../../cluster/node.ts';
+import type { Request } from '../choice/request.ts';
+
+/** Whether a change to one node could change the answer for another. */
+function isFarReaching({ rules, guards }: Request): boolean {
+  return rules.live.some((rule) => 'spread' in rule.spec) || guards.some(({ rule }) => rule?.per !== 'node');
+}
+
+function watchStandbys({ subject, workload, context, role }: Request) {
+  if (role && subject.reserves) for (const { node } of workload.copies) context.watches.node(subject, node);
+}
+
+/** The same question, asked of the state as it is by then. */
+export function askedAgain(request: Request): Request {
+  request.view.refresh();
+  return request.with({});
+}
+
+/** No node would do. Wakes the workload when one might; if `zones` are given, one of those. */
+export function awaitPlace(request: Request, zones: (string | undefined)[] = [undefined]) {
+  const { subject, context, rules, grains, terms, failure } = request;
+  if (isFarReaching(request)) return context.watches.anything(subject);
+  watchStandbys(request);
+  if (request.capped) return context.watches.ceiling(request);
+  const suits = (node: Node) => askedAgain(request).admits(node);
+  if (terms.node) return context.watches.node(subject, terms.node);
+  for (const zone of zones) context.watches.opening(subject, { rules, grains, zone, settled: terms.optional && !failure, suits });
+}
+
+/** This node would do. Wakes the workload when it no longer would. */
+export function relyOn(request: Request, node: Node) {
+  const { subject, context } = request;
+  if (isFarReaching(request) || request.capped) return context.watches.anything(subject);
+  watchStandbys(request);
+  context.watches.node(subject, node, () => context.cluster.has(node) && askedAgain(request).admits(node));
+}

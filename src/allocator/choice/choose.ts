@@ -1,0 +1,117 @@
+// Finds the best node for a request by branch and bound over the index. test/allocator holds it equal to a full scan.
+import type { Node } from '../../cluster/node.ts';
+import type { Why } from '../../contract/entries.ts';
+import type { Leaf, Pool } from './pool.ts';
+import { compareRanks, type Rank, Ranking } from './ranking.ts';
+import type { Request } from './request.ts';
+
+export interface Choice {
+  node: Node;
+  why: Why;
+}
+
+/** Narrows a search for a better place than the one that a replica has. */
+export interface Bar {
+  /** The start of a rank that a node must be below. */
+  below?: Rank;
+  pools?: (pool: Pool) => boolean;
+}
+
+/** A list of nodes up to this long is quicker to read than the index is to search. */
+const SHORT_LIST = 128;
+
+class Search {
+  readonly #request: Request;
+  readonly #ranking: Ranking;
+  readonly #settledBy: number;
+  #bestRank: Rank | undefined;
+  best: Node | undefined;
+  passedOver = 0;
+
+  constructor(request: Request, ranking: Ranking, below: Rank | undefined) {
+    this.#request = request;
+    this.#ranking = ranking;
+    this.#settledBy = request.terms.optional ? request.cluster.now : Number.POSITIVE_INFINITY;
+    this.#bestRank = below;
+  }
+
+  consider(node: Node) {
+    if (!this.#request.view.leaves.has(node)) return;
+    const rank = this.#ranking.of(node);
+    if (!this.#beatsBest(rank, node) || !this.#request.admits(node)) return;
+    this.best = node;
+    this.#bestRank = rank;
+  }
+
+  /** The most promising pool goes first, which usually leaves nothing to find in the others. */
+  searchPools(pools: Iterable<Pool>, admitted: Bar['pools']) {
+    const hopes: { leaf: Leaf; bound: Rank }[] = [];
+    for (const pool of pools) {
+      const leaf = pool.best(1);
+      if (!leaf || !pool.mightTake(1, this.#request.grains, this.#settledBy) || admitted?.(pool) === false) continue;
+      const hope = { leaf, bound: this.#ranking.boundAt(leaf) };
+      if (hopes[0] && compareRanks(hope.bound, hopes[0].bound) < 0) hopes.unshift(hope);
+      else hopes.push(hope);
+    }
+    for (const { leaf, bound } of hopes) {
+      if (!this.#beatsBest(bound, leaf.node) || this.#refusesZone(leaf.node)) continue;
+      this.consider(leaf.node);
+      if (this.#beatsBest(bound, leaf.node)) this.#searchBeside(leaf, 1);
+    }
+  }
+
+  /** Searches a branch whose best leaf has been considered. */
+  #searchBeside(seen: Leaf, branch: number) {
+    const { pool } = seen;
+    if (pool.isLeaf(branch)) return void this.passedOver++;
+    if (!pool.mightTake(branch, this.#request.grains, this.#settledBy)) return;
+    const half = pool.best(2 * branch) === seen ? 2 * branch : 2 * branch + 1;
+    this.#search(pool, half ^ 1);
+    this.#searchBeside(seen, half);
+  }
+
+  #search(pool: Pool, branch: number) {
+    const leaf = pool.best(branch);
+    if (!leaf || !pool.mightTake(branch, this.#request.grains, this.#settledBy)) return;
+    const bound = this.#ranking.boundAt(leaf);
+    if (!this.#beatsBest(bound, leaf.node)) return;
+    this.consider(leaf.node);
+    if (this.#beatsBest(bound, leaf.node)) this.#searchBeside(leaf, branch);
+  }
+
+  #beatsBest(rank: Rank, node: Node): boolean {
+    const order = this.#bestRank ? compareRanks(rank, this.#bestRank) : -1;
+    return order < 0 || (order === 0 && this.best !== undefined && node.name < this.best.name);
+  }
+
+  #refusesZone(node: Node): boolean {
+    const request = this.#request;
+    for (const rule of request.rules.live) if (rule.per === 'zone' && !('with' in rule.spec) && !request.holds(rule, node)) return true;
+    return request.exceedsCeiling(node.zone);
+  }
+}
+
+/** The only nodes that could do, if a term or a required rule leaves few. */
+function shortList(request: Request): Node[] | undefined {
+  if (request.terms.node) return [request.terms.node];
+  for (const rule of request.rules.live) {
+    const only = rule.only?.(request.siteFor(rule));
+    if (!only || (only instanceof Set && only.size > SHORT_LIST)) continue;
+    const nodes = [...only];
+    if (nodes.length <= Math.max(SHORT_LIST, request.view.leaves.size / 8)) return nodes;
+  }
+  return undefined;
+}
+
+export function choose(request: Request, { below, pools }: Bar = {}, ranking = new Ranking(request)): Choice | undefined {
+  const { view, context, site } = request;
+  const search = new Search(request, ranking, below);
+  const few = shortList(request);
+  for (const node of few ?? ranking.favourites()) {
+    const pool = view.leaves.get(node)?.pool;
+    if (pool && pools?.(pool) !== false) search.consider(node);
+  }
+  if (!few) search.searchPools(view.pools.values(), pools);
+  if (search.passedOver > 8 && !view.tally) context.index.passedOver(site.census.tally, Math.min(search.passedOver, site.census.tally.total));
+  return search.best && { node: search.best, why: ranking.why(search.best) };
+}

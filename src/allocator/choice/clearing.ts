@@ -1,0 +1,153 @@
+// Finds the replicas to move, or else to stop, so that one that fits nowhere can be placed.
+import { byName, type Node } from '../../cluster/node.ts';
+import { byIndex, type Copy } from '../../cluster/replica.ts';
+import { at, fitsIn } from '../../cluster/size.ts';
+import { askedAgain } from '../agenda/awaiting.ts';
+import type { Survey } from '../needs/survey.ts';
+import { isWith } from '../rules/relations.ts';
+import { type Choice, choose } from './choose.ts';
+import { isDeparting, isMovable, isPreemptible } from './reach.ts';
+import { Request } from './request.ts';
+import type { Tally } from './tally.ts';
+import { Trial } from './trial.ts';
+
+/** Of the nodes that come closest to fitting, so many are tried. */
+const MOST_NODES = 64;
+const MOST_MOVE_ATTEMPTS = 16;
+
+export interface Clearing {
+  node: Node;
+  /** With a choice it moves there; without, it is preempted. */
+  victims: { copy: Copy; choice?: Choice }[];
+}
+
+/** How much of what the node lacks a copy would give up: 1 for each resource that it covers in full. */
+function relief(copy: Copy, { grains }: Request): number {
+  const shares = grains.map((wanted, resource) => {
+    const lack = wanted - copy.node.free(resource);
+    return wanted > 0 && lack > 0 ? Math.min(1, at(copy.charged, resource) / lack) : 0;
+  });
+  return shares.sort().reduce((sum, share) => sum + share, 0);
+}
+
+/** The largest share of the request that the node lacks. */
+const shortfall = (node: Node, { grains }: Request) =>
+  grains.reduce((most, wanted, resource) => (wanted > 0 ? Math.max(most, 1 - node.free(resource) / wanted) : most), 0);
+
+const bulk = ({ charged, node }: Copy) => charged.reduce((most, grains, resource) => Math.max(most, grains / (at(node.limit, resource) || 1)), 0);
+
+/** Lifts candidates until the request passes, then puts back each that it passes without. */
+function fewestVictims(request: Request, node: Node, candidates: Copy[]): Copy[] | undefined {
+  const ordered = candidates
+    .map((copy) => ({ copy, relief: relief(copy, request), priority: copy.workload.spec.priority }))
+    .sort((a, b) => b.relief - a.relief || a.priority - b.priority || bulk(a.copy) - bulk(b.copy) || byName(a.copy.workload, b.copy.workload) || byIndex(b.copy, a.copy))
+    .map(({ copy }) => copy);
+  const departing = [...node.copies].filter(isDeparting);
+  const suffices = (victims: Copy[]) =>
+    Trial.run(request.context, (trial) => {
+      for (const copy of [...departing, ...victims]) trial.lift(copy);
+      return request.with({}).admits(node);
+    });
+  if (suffices([])) return [];
+  let victims = Trial.run(request.context, (trial) => {
+    for (const copy of departing) trial.lift(copy);
+    const last = ordered.findIndex((copy) => {
+      trial.lift(copy);
+      return request.with({}).admits(node);
+    });
+    return last < 0 ? undefined : ordered.slice(0, last + 1);
+  });
+  for (const copy of victims?.slice(0, -1).reverse() ?? []) {
+    const without = victims?.filter((other) => other !== copy) ?? [];
+    if (suffices(without)) victims = without;
+  }
+  return victims;
+}
+
+/** Finds each victim a place while the room is held; or names the one that has none. */
+function rehouse(request: Request, node: Node, victims: Copy[]): Clearing | Copy {
+  const { context, workload, role } = request;
+  const surveys = victims.map((copy) => context.caseOf(copy.workload).survey);
+  const tallies = new Map<Survey, Tally>(surveys.map((survey) => [survey, survey.tally.copy()]));
+  return Trial.run(context, (trial) => {
+    trial.place(workload, node, Boolean(role));
+    const moves: Clearing['victims'] = [];
+    for (const copy of victims) {
+      const { survey } = context.caseOf(copy.workload);
+      const tally = tallies.get(survey);
+      const choice = choose(new Request(survey, { replacing: copy, tally, accepts: (other) => other !== node }));
+      if (!choice) return copy;
+      trial.place(copy.workload, choice.node);
+      if (survey.counts(copy)) tally?.release(node);
+      tally?.add(choice.node);
+      moves.push({ copy, choice });
+    }
+    return { node, victims: moves };
+  });
+}
+
+function byMoving(request: Request, nodes: Node[]): Clearing | undefined {
+  const { relations, reach, cluster } = request.context;
+  const { mostRoom } = reach;
+  const stuck = new Set<Copy>();
+  const mayMove = (copy: Copy) =>
+    isMovable(copy) && !stuck.has(copy) && copy.workload !== request.workload && copy.replica.copies.length === 1 &&
+    fitsIn(copy.workload.size.grains, mostRoom) && !relations.mentionsOf(copy.workload).some(isWith);
+  const planFor = (node: Node) => {
+    const victims = fewestVictims(request, node, [...node.copies].filter(mayMove));
+    return victims ? [{ node, victims }] : [];
+  };
+  let plans = cluster.policy.maxMoves > 0 ? nodes.flatMap(planFor) : [];
+  for (let attempt = 0; attempt < MOST_MOVE_ATTEMPTS; attempt++) {
+    const [plan, ...others] = plans.sort((a, b) => a.victims.length - b.victims.length);
+    if (!plan) return undefined;
+    const outcome = rehouse(request, plan.node, plan.victims);
+    if ('victims' in outcome) return outcome;
+    for (const copy of outcome.workload.copies) stuck.add(copy);
+    plans = [...others, ...planFor(plan.node)];
+  }
+  return undefined;
+}
+
+function byPreempting(request: Request, nodes: Node[]): Clearing | undefined {
+  const { priority } = request.workload.spec;
+  // While a zone is lost, a workload's first replica is never given up for another's further one.
+  const isFirst = (copy: Copy) => ![...copy.workload.copies].some((other) => other.serving && byIndex(other, copy) < 0);
+  const isFurther = request.context.lostZones.length > 0 && request.cluster.policy.zoneLoss === 'tiered' && request.isFurther;
+  const mayStop = (copy: Copy) => isPreemptible(copy, priority) && !(isFurther && isFirst(copy));
+  const plans = nodes.flatMap((node) => {
+    const victims = fewestVictims(request, node, [...node.copies].filter(mayStop));
+    const highest = victims?.reduce((most, copy) => Math.max(most, copy.workload.spec.priority), Number.NEGATIVE_INFINITY);
+    return victims ? [{ node, victims, highest: highest ?? 0 }] : [];
+  });
+  const [best] = plans.sort((a, b) => a.victims.length - b.victims.length || a.highest - b.highest);
+  return best && { node: best.node, victims: best.victims.map((copy) => ({ copy })) };
+}
+
+/**
+ * A clearing without victims means that replicas which are leaving anyway will make the room. If there is none,
+ * the workload is set to be woken when there might be.
+ */
+export function findClearing(request: Request, { moves } = { moves: true }): Clearing | undefined {
+  const { context, subject, grains, rules, terms } = request;
+  const { priority } = subject.spec;
+  const mayPreempt = context.reach.mightPreempt(priority);
+  // Moves take nothing out of a zone for certain, so only stopping a replica helps against the ceiling.
+  const isPromising = (asked: Request, node: Node) =>
+    (terms.node ?? node) === node && !asked.objector(node, true) &&
+    (!asked.exceedsCeiling(node.zone) || [...node.copies].some((copy) => isPreemptible(copy, priority)));
+  const isShutOut = request.capped && !mayPreempt && [...request.view.pools.values()].every((pool) => !pool.best(1) || request.exceedsCeiling(pool.zone));
+  const nodes = isShutOut ? [] : context.reach.nodesFor(grains, priority).filter((node) => isPromising(request, node));
+  if (nodes.length === 0) {
+    const suits = (node: Node) => isPromising(askedAgain(request), node);
+    if (!isShutOut) context.watches.opening(subject, { rules, grains, priority, suits });
+    return undefined;
+  }
+  context.watches.anything(subject);
+  const nearest = nodes
+    .map((node) => ({ node, shortfall: shortfall(node, request) }))
+    .sort((a, b) => a.shortfall - b.shortfall || byName(a.node, b.node))
+    .slice(0, MOST_NODES)
+    .map(({ node }) => node);
+  return (moves ? byMoving(request, nearest) : undefined) ?? (mayPreempt ? byPreempting(request, nearest) : undefined);
+}

@@ -1,0 +1,72 @@
+import type { Cluster } from '../../cluster/cluster.ts';
+import type { Node, Zone } from '../../cluster/node.ts';
+import { domainOf } from './tally.ts';
+
+interface ByLabel {
+  nodes: Map<string, Set<Node>>;
+  domainOf: Map<Node, string>;
+  byZone: Map<Zone, Set<string>>;
+}
+
+/** The nodes of each domain, for the labels that someone has asked about. */
+export class Domains {
+  readonly #cluster: Cluster;
+  readonly #labels = new Map<string, ByLabel>();
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster;
+  }
+
+  count(label: string): number {
+    if (label === 'node') return this.#cluster.nodes.size;
+    return label === 'zone' ? this.#cluster.zones.size : this.#by(label).nodes.size;
+  }
+
+  nodes(label: string, domain: string): Iterable<Node> {
+    if (label === 'node') return [this.#cluster.nodes.get(domain)].filter((node) => node !== undefined);
+    return (label === 'zone' ? this.#cluster.zones.get(domain)?.nodes : this.#by(label).nodes.get(domain)) ?? [];
+  }
+
+  /** The nodes that share a domain with one of these. */
+  around(nodes: Node[], label: string): Iterable<Node> {
+    if (label === 'node') return nodes;
+    return [...new Set(nodes.map((node) => domainOf(node, label)))].flatMap((domain) => [...this.nodes(label, domain)]);
+  }
+
+  /** The domains that reach into a zone. */
+  within(zone: Zone, label: string): Set<string> {
+    const { byZone } = this.#by(label);
+    const domains = byZone.get(zone) ?? new Set([...zone.nodes].map((node) => domainOf(node, label)));
+    byZone.set(zone, domains);
+    return domains;
+  }
+
+  /** A node joined, changed its labels or was removed. */
+  update(node: Node) {
+    for (const [label, index] of this.#labels) this.#file(node, label, index);
+  }
+
+  #by(label: string): ByLabel {
+    const known = this.#labels.get(label);
+    if (known) return known;
+    const index = { nodes: new Map(), domainOf: new Map(), byZone: new Map() };
+    for (const node of this.#cluster.nodes.values()) this.#file(node, label, index);
+    this.#labels.set(label, index);
+    return index;
+  }
+
+  #file(node: Node, label: string, index: ByLabel) {
+    if (index.byZone.size > 0) index.byZone.clear();
+    const before = index.domainOf.get(node);
+    if (before !== undefined) {
+      const others = index.nodes.get(before);
+      others?.delete(node);
+      if (others?.size === 0) index.nodes.delete(before);
+      index.domainOf.delete(node);
+    }
+    if (!this.#cluster.has(node)) return;
+    const domain = domainOf(node, label);
+    index.domainOf.set(node, domain);
+    index.nodes.set(domain, (index.nodes.get(domain) ?? new Set()).add(node));
+  }
+}

@@ -1,0 +1,66 @@
+import { seat, seatHold } from '../../cluster/accounts.ts';
+import type { Node } from '../../cluster/node.ts';
+import { Copy } from '../../cluster/replica.ts';
+import type { Hold, Workload } from '../../cluster/workload.ts';
+import type { Context } from '../context.ts';
+
+/**
+ * Asks what would be if replicas came or went, by the same accounts as the fold keeps. Surveys must be taken before
+ * it begins, since they are kept.
+ */
+export class Trial {
+  readonly #context: Context;
+  readonly #undo: (() => void)[] = [];
+
+  private constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** Nothing of it remains afterwards, and only the index hears of it. */
+  static run<T>(context: Context, experiment: (trial: Trial) => T): T {
+    const { cluster, index } = context;
+    const { observers } = cluster;
+    const trial = new Trial(context);
+    cluster.observers = [index, context.reach];
+    try {
+      return experiment(trial);
+    } finally {
+      trial.rewind(0);
+      cluster.observers = observers;
+    }
+  }
+
+  /** A place to `rewind` to. */
+  get mark(): number {
+    return this.#undo.length;
+  }
+
+  rewind(mark: number) {
+    while (this.#undo.length > mark) this.#undo.pop()?.();
+  }
+
+  /** Puts a new replica on a node; with `heir`, one that is to be primary. */
+  place(workload: Workload, node: Node, heir = false): Copy {
+    const { cluster } = this.#context;
+    const copy = new Copy(workload, { id: '', index: -1, copies: [], command: undefined }, node, workload.size);
+    copy.heir = heir;
+    workload.copies.add(copy);
+    seat(cluster, copy, true);
+    this.#undo.push(() => {
+      workload.copies.delete(copy);
+      seat(cluster, copy, false);
+    });
+    return copy;
+  }
+
+  /** Takes a copy off its node. */
+  lift(copy: Copy) {
+    seat(this.#context.cluster, copy, false);
+    this.#undo.push(() => seat(this.#context.cluster, copy, true));
+  }
+
+  liftHold(hold: Hold) {
+    seatHold(this.#context.cluster, hold, false);
+    this.#undo.push(() => seatHold(this.#context.cluster, hold, true));
+  }
+}

@@ -1,0 +1,25 @@
+import type { Copy } from '../../cluster/replica.ts';
+import { isStaying, neighbours } from './neighbours.ts';
+import type { RuleKind, Site } from './rule.ts';
+
+/** The node, or its domain, holds no replica of the other workload. */
+export const apart: RuleKind = (spec, { context }) => {
+  if (!('apart' in spec)) return undefined;
+  const { role, per } = spec;
+  const others = context.relations.selector(spec.apart);
+
+  // An arrival waits until the other has gone. Of two that are there, one stays once the other is on its way.
+  function counts(copy: Copy, { moment }: Site) {
+    if (moment === 'resting' && (copy.node.outage || !isStaying(copy))) return false;
+    if (role !== 'primary') return !role || copy.role === 'standby';
+    return moment === 'resting' ? copy.role === 'primary' || copy.role === 'promoting' : copy.role !== 'standby' || copy.heir;
+  }
+
+  const { near } = neighbours(others, per, counts, { holdsCount: !role });
+  return {
+    per,
+    others,
+    holds: (node, site) => !near(node, site),
+    detail: () => `its ${per} has a ${role ?? 'replica'} of ${others.name}`,
+  };
+};

@@ -1,0 +1,5 @@
+import { labelRule } from './match.ts';
+import type { RuleKind } from './rule.ts';
+
+/** The node does not pass the test. */
+export const avoid: RuleKind = (spec) => ('avoid' in spec ? labelRule(spec.avoid, false) : undefined);

@@ -1,0 +1,57 @@
+import type { Node } from '../../cluster/node.ts';
+import type { Copy } from '../../cluster/replica.ts';
+import type { RuleSpec } from '../../contract/rules.ts';
+import type { Case } from '../case.ts';
+import type { Census } from '../choice/tally.ts';
+import type { Selector } from './relations.ts';
+
+/** The circumstances in which a rule is asked about a node. It lasts for one question, so it may keep answers. */
+export class Site {
+  readonly subject: Case;
+  /** The workload's other replicas; for a rule that binds the role, its other primaries. */
+  readonly census: Census;
+  /** `resting`: the replica is there already. Arriving asks for more, since it must be safe at once. */
+  readonly moment: 'arriving' | 'resting';
+  /** Whether some node that passes the test could take the replica, `spread` rules aside. */
+  readonly couldTake: (test: (node: Node) => boolean) => boolean;
+
+  constructor(subject: Case, census: Census, moment: Site['moment'], couldTake: Site['couldTake'] = () => true) {
+    this.subject = subject;
+    this.census = census;
+    this.moment = moment;
+    this.couldTake = couldTake;
+  }
+}
+
+/** Works something out once for each site. */
+export function perSite<T>(compute: (site: Site) => T): (site: Site) => T {
+  let last: { site: Site; value: T } | undefined;
+  return (site) => {
+    if (last?.site !== site) last = { site, value: compute(site) };
+    return last.value;
+  };
+}
+
+/** What a rule means. Whether it is required, preferred or scored is up to the list that it stands in. */
+export interface Meaning {
+  holds(node: Node, site: Site): boolean;
+  /** The figures behind a refusal. */
+  detail(node: Node, site: Site): string;
+  /** Set if the node's labels alone decide. The index then sorts the nodes by it once. */
+  fixed?: (node: Node) => boolean;
+  /** Set if it gives one answer for all nodes that share this label. */
+  per?: string;
+  /** The workloads that it looks at. */
+  others?: Selector;
+  /** Set if it can hold only on a few nodes that are cheap to list. */
+  only?(site: Site): Iterable<Node> | undefined;
+  /** Set if replicas break it together: the fewest that must leave, of copies given in the order of keeping. */
+  offenders?(copies: Copy[]): Copy[];
+}
+
+export interface Rule extends Meaning {
+  spec: RuleSpec;
+}
+
+/** Gives a rule's meaning, if the rule is of its kind. */
+export type RuleKind = (spec: RuleSpec, subject: Case) => Meaning | undefined;

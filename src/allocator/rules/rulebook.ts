@@ -1,0 +1,72 @@
+import type { RuleSpec } from '../../contract/rules.ts';
+import type { Case } from '../case.ts';
+import { apart } from './apart.ts';
+import { avoid } from './avoid.ts';
+import { atMost, limit } from './limit.ts';
+import { match } from './match.ts';
+import type { Meaning, Rule, RuleKind } from './rule.ts';
+import { spread } from './spread.ts';
+import { together } from './together.ts';
+import { beside } from './with.ts';
+
+const KINDS: RuleKind[] = [match, avoid, beside, apart, limit, spread, together];
+
+function compile(spec: RuleSpec, subject: Case): Rule {
+  for (const kind of KINDS) {
+    const meaning = kind(spec, subject);
+    if (meaning) return { ...meaning, spec };
+  }
+  throw new Error(`no rule is of the kind ${JSON.stringify(spec)}`);
+}
+
+/** The rules that bind a placement. */
+export class RuleSet {
+  readonly require: Rule[];
+  readonly prefer: Rule[];
+  readonly scores: Rule[];
+  /** The required ones that must be asked at each placement. */
+  readonly live: Rule[];
+  /** Equal for rule sets that sort the nodes alike, so that they share a view of the index. */
+  readonly signature: string;
+
+  constructor(require: Rule[], prefer: Rule[], scores: Rule[]) {
+    this.require = require;
+    this.prefer = prefer;
+    this.scores = scores;
+    this.live = require.filter((rule) => !rule.fixed);
+    const fixed = [require, prefer, scores].map((rules) => rules.filter((rule) => rule.fixed).map((rule) => rule.spec));
+    this.signature = fixed.some((specs) => specs.length > 0) ? JSON.stringify(fixed) : '';
+  }
+
+  filter(keep: (rule: Rule) => boolean): RuleSet {
+    return new RuleSet(this.require.filter(keep), this.prefer.filter(keep), this.scores.filter(keep));
+  }
+
+  get all(): Rule[] {
+    return [...this.require, ...this.prefer, ...this.scores];
+  }
+}
+
+export const NO_RULES = new RuleSet([], [], []);
+
+/** One workload's rules, compiled. */
+export interface Rulebook {
+  /** For any replica. */
+  replica: RuleSet;
+  /** For the role alone. */
+  role: RuleSet;
+  /** Both: for a replica that is to take the role. */
+  both: RuleSet;
+  /** `maxPerNode`, which is a `limit` per node. */
+  perNode: Meaning | undefined;
+}
+
+export function rulebookOf(subject: Case): Rulebook {
+  const { require, prefer, scores, maxPerNode, replicas } = subject.spec;
+  const most = replicas === 'all' ? 1 : maxPerNode;
+  const perNode = most === null ? undefined : atMost(most, 'node');
+  if (require.length + prefer.length + scores.length === 0) return { replica: NO_RULES, role: NO_RULES, both: NO_RULES, perNode };
+  const compiled = (specs: RuleSpec[]) => specs.map((spec) => compile(spec, subject));
+  const both = new RuleSet(compiled(require), compiled(prefer), compiled(scores));
+  return { replica: both.filter((rule) => !rule.spec.for), role: both.filter((rule) => Boolean(rule.spec.for)), both, perNode };
+}

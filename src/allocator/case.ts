@@ -31,9 +31,14 @@ export class Case {
     this.spec = workload.spec;
     this.reserves = this.spec.primaries > 0 && !isNothing(workload.primarySize.grains);
     this.rules = rulebookOf(this);
-    this.mentions = this.spec.after.map((name) => ({ by: this, selector: context.relations.selector(name), required: true }));
+    this.mentions = this.spec.after.map((name) => ({
+      by: this,
+      selector: context.relations.selector(name),
+      required: true,
+    }));
     for (const rule of this.rules.both.all) {
-      if (rule.others) this.mentions.push({ by: this, selector: rule.others, rule, required: this.rules.both.require.includes(rule) });
+      if (rule.others)
+        this.mentions.push({ by: this, selector: rule.others, rule, required: this.rules.both.require.includes(rule) });
     }
   }
 

@@ -32,7 +32,13 @@ export interface Arrival extends Choice {
   heir: boolean;
 }
 
-export function startNew(draft: Draft, workload: Workload, arrival: Arrival, purpose: Purpose, place: { index: number; group: number; replacing?: Copy }) {
+export function startNew(
+  draft: Draft,
+  workload: Workload,
+  arrival: Arrival,
+  purpose: Purpose,
+  place: { index: number; group: number; replacing?: Copy },
+) {
   const id = unusedId(draft.cluster, `${workload.name}-${draft.nextSequence}`);
   draft.issue({
     type: 'start',
@@ -76,7 +82,11 @@ export function restart(draft: Draft, copy: Copy, purpose: Purpose) {
 }
 
 export function update(draft: Draft, copy: Copy, size: Size, group: number, purpose: Purpose) {
-  draft.issue({ type: 'update', data: { ...aboutCopy(copy, purpose), resources: size.plain, group }, ...intent(purpose) });
+  draft.issue({
+    type: 'update',
+    data: { ...aboutCopy(copy, purpose), resources: size.plain, group },
+    ...intent(purpose),
+  });
 }
 
 export function retire(draft: Draft, copy: Copy, purpose: Purpose) {
@@ -88,7 +98,11 @@ export function unretire(draft: Draft, copy: Copy, purpose: Purpose) {
 }
 
 export function stop(draft: Draft, copy: Copy, purpose: Purpose) {
-  draft.issue({ type: 'stop', data: { ...aboutCopy(copy, purpose), deleteData: copy.workload.spec.stateful }, ...intent(purpose) });
+  draft.issue({
+    type: 'stop',
+    data: { ...aboutCopy(copy, purpose), deleteData: copy.workload.spec.stateful },
+    ...intent(purpose),
+  });
 }
 
 export function promote(draft: Draft, copy: Copy, purpose: Purpose) {

@@ -6,7 +6,6 @@ import { NotFound } from '../contract/errors.ts';
 import { unknownName } from '../contract/fields.ts';
 import { isBy, parseMoment, requireWithin } from '../contract/moment.ts';
 import { isLedgerLine, LedgerError, unseal } from '../ledger/chain.ts';
-import { Worker } from '../worker/worker.ts';
 import { readItems } from './documents/documents.ts';
 import { completer } from './event-files.ts';
 import { chunksOf, faultAt, linesOf } from './files.ts';
@@ -52,9 +51,8 @@ export async function* simulated(
   const complete = completer({ cluster });
   const events: unknown[] = [];
   await readItems(path, (value) => events.push(complete(value)), chunks);
-  const worker = new Worker();
-  for (const event of events) worker.take({ event }, 0);
-  for (const entries of [worker.drain()]) {
+  const { Simulation } = await import('../simulator/simulation.ts');
+  for (const entries of new Simulation().run(events)) {
     for (const { entry } of entries) if (entry.kind === 'rejection') note(`allot: rejected: ${entry.message}`);
     yield entries;
   }

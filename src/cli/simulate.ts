@@ -8,7 +8,8 @@ import { unknownName } from '../contract/fields.ts';
 import { Simulation, type SimulationOptions } from '../simulator/simulation.ts';
 import { traceOf } from '../simulator/trace.ts';
 import { readEventFiles } from './event-files.ts';
-import { clusterOption, parsedBy } from './options.ts';
+import { parsedBy } from './options.ts';
+import { clusterOption } from './reading.ts';
 import { write } from './text.ts';
 
 interface Options extends Pick<SimulationOptions, 'takes' | 'fails'> {
@@ -44,7 +45,11 @@ export interface Teller {
   finish(): Promise<void>;
 }
 
-function buffered(format: (sealed: Sealed) => string, send: (text: string) => Promise<void>, close?: () => Promise<void>): Teller {
+function buffered(
+  format: (sealed: Sealed) => string,
+  send: (text: string) => Promise<void>,
+  close?: () => Promise<void>,
+): Teller {
   let text = '';
   const flush = () => {
     const ready = text;
@@ -66,7 +71,11 @@ async function ledgerFile(path: string): Promise<Teller> {
   const file = await open(path, 'wx').catch((error: NodeJS.ErrnoException) => {
     throw new Error(error.code === 'EEXIST' ? `${path} exists; remove it, or name another file` : error.message);
   });
-  return buffered(({ line }) => `${line}\n`, (text) => file.writeFile(text), () => file.close());
+  return buffered(
+    ({ line }) => `${line}\n`,
+    (text) => file.writeFile(text),
+    () => file.close(),
+  );
 }
 
 async function simulate(paths: string[], options: Options) {
@@ -74,7 +83,8 @@ async function simulate(paths: string[], options: Options) {
   const simulation = new Simulation(options);
   const tellers = options.ledger === undefined ? [] : [await ledgerFile(options.ledger)];
   tellers.push(options.trace ? buffered(traceOf, write) : (await import('./story.ts')).storyteller(simulation.worker));
-  for (const entries of simulation.run(events)) for (const teller of tellers) if (teller.add(entries)) await teller.flush();
+  for (const entries of simulation.run(events))
+    for (const teller of tellers) if (teller.add(entries)) await teller.flush();
   for (const teller of tellers) await teller.finish();
 }
 

@@ -79,13 +79,24 @@ function* describe(status: Status, all: boolean) {
     ]);
     yield* more(omitted.nodes, 'nodes');
   }
+  if (workloads.length > 0) yield '';
+  yield* describeWorkloads(status, all);
+}
+
+/** The short form, with which a simulation ends. */
+export function* describeOutcome(status: Status) {
+  yield* describeWorkloads(status, false);
+  yield '';
+  yield* describeProblems(status);
+}
+
+function* describeWorkloads({ workloads, omitted }: Status, all: boolean) {
   if (workloads.length === 0) return;
   const rows = workloads.map((one) => [
     one.workload,
     `${one.ready}/${one.replicas}`,
     places(one, all ? ALL : PLACES_SHOWN),
   ]);
-  yield '';
   yield* table(['WORKLOAD', 'READY', 'NODES'], rows);
   yield* more(omitted.workloads, 'workloads');
 }

@@ -61,6 +61,7 @@ export const VERBS: Verb[] = [
     name: 'simulate',
     group: 'Try:',
     summary: 'Run events through the real worker, with a simulated executor.',
+    load: () => import('./simulate.ts'),
   },
   {
     name: 'plan',

@@ -78,7 +78,10 @@ function* linesOf(cluster: Cluster): Generator<Line> {
     zones,
     workloads,
     replicas,
-    commands, moving, exclusives, seen,
+    commands,
+    moving,
+    exclusives,
+    seen,
     voided,
     observers,
     ...record

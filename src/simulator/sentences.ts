@@ -69,10 +69,16 @@ export const describeRefusals = (refusals: Record<string, number>) =>
 export function describeNotice({ type, data }: WorkloadNotice): string {
   const { workload } = data;
   if (type === 'workload.abandoned') return `${workload} gives up ${data.missing} that waited too long`;
-  if (type === 'workload.primaries') return `${workload} has ${data.nodes.length > 0 ? `its primary on ${data.nodes.join(', ')}` : 'no primary'}`;
-  const why = HINDERED_BY[data.reason] + (data.refusals ? ` (nodes refuse for: ${describeRefusals(data.refusals) || 'there are none'})` : '');
-  if (type === 'workload.waiting') return data.missing > 0 ? `${workload} is ${data.missing} short: ${why}` : `${workload} waits no more`;
-  return data.blocked > 0 ? `${workload} has ${data.blocked} that cannot leave: ${why}` : `${workload} is blocked no more`;
+  if (type === 'workload.primaries')
+    return `${workload} has ${data.nodes.length > 0 ? `its primary on ${data.nodes.join(', ')}` : 'no primary'}`;
+  const why =
+    HINDERED_BY[data.reason] +
+    (data.refusals ? ` (nodes refuse for: ${describeRefusals(data.refusals) || 'there are none'})` : '');
+  if (type === 'workload.waiting')
+    return data.missing > 0 ? `${workload} is ${data.missing} short: ${why}` : `${workload} waits no more`;
+  return data.blocked > 0
+    ? `${workload} has ${data.blocked} that cannot leave: ${why}`
+    : `${workload} is blocked no more`;
 }
 
 const replicaAt = ({ replica, workload, node }: ReplicaAddress) => replica ?? `${workload} on ${node}`;
@@ -97,7 +103,8 @@ export function describeEvent({ type, data }: Event): string {
     case 'zone.removed':
       return `zone ${data.zone} is ${type.slice('zone.'.length)}`;
     case 'deploy.requested': {
-      const count = data.replicas === 'all' ? 'on all nodes' : `with ${data.replicas} replica${data.replicas === 1 ? '' : 's'}`;
+      const count =
+        data.replicas === 'all' ? 'on all nodes' : `with ${data.replicas} replica${data.replicas === 1 ? '' : 's'}`;
       return `${data.stateful ? 'stateful ' : ''}${data.workload} is deployed ${count}${sized(data.resources)}`;
     }
     case 'undeploy.requested':

@@ -19,14 +19,23 @@ export class Story {
   add(entry: Entry) {
     if (entry.kind === 'rejection') {
       this.rejections++;
-      this.#tell(entry, 'rejections', () => `! ${entry.event.type ?? 'an event'} (${entry.event.id ?? 'no id'}) is rejected: ${entry.message}`);
+      this.#tell(
+        entry,
+        'rejections',
+        () => `! ${entry.event.type ?? 'an event'} (${entry.event.id ?? 'no id'}) is rejected: ${entry.message}`,
+      );
     } else if (entry.kind === 'event' && entry.event.type !== 'command.succeeded') {
       if (entry.event.type !== 'command.failed') this.events++;
       this.#tell(entry, `${entry.event.type} events`, () => `* ${describeEvent(entry.event)}`);
     }
     for (const step of entry.kind === 'decision' ? entry.steps : []) {
       if (isNotice(step)) this.#tell(entry, 'notices', () => `     ${describeNotice(step)}`);
-      if (step.type === 'allocator.failed') this.#tell(entry, 'faults', () => `! the allocator failed on ${step.data.workload ?? 'the cluster'}: ${step.data.error}`);
+      if (step.type === 'allocator.failed')
+        this.#tell(
+          entry,
+          'faults',
+          () => `! the allocator failed on ${step.data.workload ?? 'the cluster'}: ${step.data.error}`,
+        );
       if (!isCommand(step)) continue;
       this.commands.set(step.type, (this.commands.get(step.type) ?? 0) + 1);
       const { reason } = step.data;
@@ -47,7 +56,10 @@ export class Story {
     const moment = `${time} ${cluster}`;
     if (moment !== this.#moment) {
       this.#closeMoment();
-      const since = this.#began === undefined ? `Start, ${time.replace('.000', '')}` : `After ${formatDuration(Date.parse(time) - this.#began)}`;
+      const since =
+        this.#began === undefined
+          ? `Start, ${time.replace('.000', '')}`
+          : `After ${formatDuration(Date.parse(time) - this.#began)}`;
       this.#lines.push(...(this.#moment ? [''] : []), cluster === 'default' ? since : `${since}, cluster ${cluster}`);
       this.#began ??= Date.parse(time);
       this.#moment = moment;
@@ -58,7 +70,8 @@ export class Story {
   }
 
   #closeMoment() {
-    for (const [kind, count] of this.#alike) if (count > MOST_ALIKE) this.#lines.push(`  ... and ${count - MOST_ALIKE} more ${kind}`);
+    for (const [kind, count] of this.#alike)
+      if (count > MOST_ALIKE) this.#lines.push(`  ... and ${count - MOST_ALIKE} more ${kind}`);
     this.#alike = new Map();
   }
 }

@@ -12,7 +12,8 @@ import type { NodeChanges } from './watches.ts';
 const noChanges = (): NodeChanges => ({ facts: new Set(), statuses: new Set(), eased: new Set(), loaded: new Set() });
 
 /** An `apart` per node is the one mention that changes on a node are enough to keep track of. */
-const isLocal = ({ rule }: Mention) => rule !== undefined && 'apart' in rule.spec && rule.per === 'node' && !rule.spec.for;
+const isLocal = ({ rule }: Mention) =>
+  rule !== undefined && 'apart' in rule.spec && rule.per === 'node' && !rule.spec.for;
 
 /** Turns what the fold changed into the workloads that are worth another look. */
 export class Agenda implements Observer {
@@ -70,12 +71,14 @@ export class Agenda implements Observer {
     const context = this.#context;
     const { cluster } = context;
     const lost = cluster.lostZones();
-    const lossChanged = lost.length !== context.lostZones.length || lost.some((zone) => !context.lostZones.includes(zone));
+    const lossChanged =
+      lost.length !== context.lostZones.length || lost.some((zone) => !context.lostZones.includes(zone));
     if (cluster.policy !== this.#policy) {
       context.minimum = cluster.resources.sizeOf(cluster.policy.minResources).grains;
       for (const node of cluster.nodes.values()) this.node(node, 'status');
     }
-    if (cluster.policy !== this.#policy || lossChanged) for (const workload of cluster.workloads.values()) this.workload(workload);
+    if (cluster.policy !== this.#policy || lossChanged)
+      for (const workload of cluster.workloads.values()) this.workload(workload);
     this.#policy = cluster.policy;
     context.lostZones = lost;
     context.watches.ring(this.wake, this.#nodes);
@@ -94,7 +97,8 @@ export class Agenda implements Observer {
       this.#spares = cluster.spares;
     }
     const nodes = this.#nodes;
-    for (const node of nodes.statuses) for (const { workload } of [...node.copies, ...node.holds]) this.workload(workload);
+    for (const node of nodes.statuses)
+      for (const { workload } of [...node.copies, ...node.holds]) this.workload(workload);
     for (const workload of this.#touched) this.#reopen(workload);
     this.#touched.clear();
     if (nodes.loaded.size === 0) return;
@@ -111,7 +115,8 @@ export class Agenda implements Observer {
     if (earlier && isNew) this.#wakeRelatives(earlier, true);
     if (isGone) return context.forget(workload);
     const subject = context.caseOf(workload);
-    if (isNew && context.reach.notePriority(subject)) for (const other of context.cases.values()) if (other.workload.waiting) this.wake(other);
+    if (isNew && context.reach.notePriority(subject))
+      for (const other of context.cases.values()) if (other.workload.waiting) this.wake(other);
     this.wake(subject);
     this.#wakeRelatives(subject, isNew || !workload.deployed);
   }

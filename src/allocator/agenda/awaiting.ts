@@ -25,7 +25,8 @@ export function awaitPlace(request: Request, zones: (string | undefined)[] = [un
   if (request.capped) return context.watches.ceiling(request);
   const suits = (node: Node) => askedAgain(request).admits(node);
   if (terms.node) return context.watches.node(subject, terms.node);
-  for (const zone of zones) context.watches.opening(subject, { rules, grains, zone, settled: terms.optional && !failure, suits });
+  for (const zone of zones)
+    context.watches.opening(subject, { rules, grains, zone, settled: terms.optional && !failure, suits });
 }
 
 /** This node would do. Wakes the workload when it no longer would. */

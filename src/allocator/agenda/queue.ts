@@ -30,7 +30,10 @@ export class Inbox {
 
 /** Workloads by priority, then name. Each stands in it once at most. */
 export class Line {
-  readonly #heap = new TinyQueue<Case>([], (a, b) => b.spec.priority - a.spec.priority || byName(a.workload, b.workload));
+  readonly #heap = new TinyQueue<Case>(
+    [],
+    (a, b) => b.spec.priority - a.spec.priority || byName(a.workload, b.workload),
+  );
   readonly #waiting = new Set<Case>();
 
   get isEmpty(): boolean {

@@ -75,7 +75,8 @@ export class Shelves {
         if (sample.settled && index.settlesAt(node) > index.cluster.now) continue;
         const room = roomFor(sample.priority ?? 0);
         if (!room || !fitsIn(least, room) || !index.view(sample.rules).leaves.has(node)) continue;
-        for (const [subject, own] of wishes) if (own.some((wish) => fitsIn(wish.grains, room) && wish.suits(node))) wake(subject);
+        for (const [subject, own] of wishes)
+          if (own.some((wish) => fitsIn(wish.grains, room) && wish.suits(node))) wake(subject);
       }
     }
   }

@@ -27,7 +27,8 @@ export interface NodeChanges {
 class Lists<Key, Value> extends Map<Key, Map<Case, Value>> {
   add(key: Key, subject: Case, merge: (earlier: Value | undefined) => Value) {
     const list = this.get(key) ?? new Map<Case, Value>();
-    if (!list.has(subject)) subject.watching.push({ delete: () => list.delete(subject) && list.size === 0 && this.delete(key) });
+    if (!list.has(subject))
+      subject.watching.push({ delete: () => list.delete(subject) && list.size === 0 && this.delete(key) });
     this.set(key, list.set(subject, merge(list.get(subject))));
   }
 }
@@ -114,7 +115,11 @@ export class Watches {
 
   nextAlarm(hopeless: boolean): number {
     const never = Number.POSITIVE_INFINITY;
-    return Math.min(this.#alarms.next(), hopeless ? this.#hopeless.next() : never, this.#optional.isEmpty ? never : this.#settling.next());
+    return Math.min(
+      this.#alarms.next(),
+      hopeless ? this.#hopeless.next() : never,
+      this.#optional.isEmpty ? never : this.#settling.next(),
+    );
   }
 
   ring(wake: Wake, changes: NodeChanges) {
@@ -149,10 +154,12 @@ export class Watches {
     if (this.#ceilings.size === 0) return;
     const { lostZones } = this.#context;
     const zones = new Set<Zone>();
-    for (const node of eased) if (node.open || (statuses.has(node) && !lostZones.includes(node.zone))) zones.add(node.zone);
+    for (const node of eased)
+      if (node.open || (statuses.has(node) && !lostZones.includes(node.zone))) zones.add(node.zone);
     for (const list of this.#ceilings.values()) {
       const [sample] = list.values();
-      if ([...zones].some((zone) => sample?.exceedsCeiling(zone) === false)) for (const subject of list.keys()) wake(subject);
+      if ([...zones].some((zone) => sample?.exceedsCeiling(zone) === false))
+        for (const subject of list.keys()) wake(subject);
     }
   }
 
@@ -161,7 +168,8 @@ export class Watches {
     const { cluster, reach } = this.#context;
     const assumed = this.#roomAssumed ?? [];
     // More room on the roomiest node may let replicas move that could not before, and so make room anywhere.
-    if (!this.#makeable.isEmpty && !fitsIn(reach.mostRoom, assumed)) for (const subject of [...this.#makeable.all()]) wake(subject);
+    if (!this.#makeable.isEmpty && !fitsIn(reach.mostRoom, assumed))
+      for (const subject of [...this.#makeable.all()]) wake(subject);
     for (const node of eased) {
       if (!node.open || !cluster.has(node)) continue;
       const free = freeOn(node);

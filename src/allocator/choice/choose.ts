@@ -86,7 +86,8 @@ class Search {
 
   #refusesZone(node: Node): boolean {
     const request = this.#request;
-    for (const rule of request.rules.live) if (rule.per === 'zone' && !('with' in rule.spec) && !request.holds(rule, node)) return true;
+    for (const rule of request.rules.live)
+      if (rule.per === 'zone' && !('with' in rule.spec) && !request.holds(rule, node)) return true;
     return request.exceedsCeiling(node.zone);
   }
 }
@@ -103,7 +104,11 @@ function shortList(request: Request): Node[] | undefined {
   return undefined;
 }
 
-export function choose(request: Request, { below, pools }: Bar = {}, ranking = new Ranking(request)): Choice | undefined {
+export function choose(
+  request: Request,
+  { below, pools }: Bar = {},
+  ranking = new Ranking(request),
+): Choice | undefined {
   const { view, context, site } = request;
   const search = new Search(request, ranking, below);
   const few = shortList(request);
@@ -112,6 +117,7 @@ export function choose(request: Request, { below, pools }: Bar = {}, ranking = n
     if (pool && pools?.(pool) !== false) search.consider(node);
   }
   if (!few) search.searchPools(view.pools.values(), pools);
-  if (search.passedOver > 8 && !view.tally) context.index.passedOver(site.census.tally, Math.min(search.passedOver, site.census.tally.total));
+  if (search.passedOver > 8 && !view.tally)
+    context.index.passedOver(site.census.tally, Math.min(search.passedOver, site.census.tally.total));
   return search.best && { node: search.best, why: ranking.why(search.best) };
 }

@@ -34,13 +34,21 @@ function relief(copy: Copy, { grains }: Request): number {
 const shortfall = (node: Node, { grains }: Request) =>
   grains.reduce((most, wanted, resource) => (wanted > 0 ? Math.max(most, 1 - node.free(resource) / wanted) : most), 0);
 
-const bulk = ({ charged, node }: Copy) => charged.reduce((most, grains, resource) => Math.max(most, grains / (at(node.limit, resource) || 1)), 0);
+const bulk = ({ charged, node }: Copy) =>
+  charged.reduce((most, grains, resource) => Math.max(most, grains / (at(node.limit, resource) || 1)), 0);
 
 /** Lifts candidates until the request passes, then puts back each that it passes without. */
 function fewestVictims(request: Request, node: Node, candidates: Copy[]): Copy[] | undefined {
   const ordered = candidates
     .map((copy) => ({ copy, relief: relief(copy, request), priority: copy.workload.spec.priority }))
-    .sort((a, b) => b.relief - a.relief || a.priority - b.priority || bulk(a.copy) - bulk(b.copy) || byName(a.copy.workload, b.copy.workload) || byIndex(b.copy, a.copy))
+    .sort(
+      (a, b) =>
+        b.relief - a.relief ||
+        a.priority - b.priority ||
+        bulk(a.copy) - bulk(b.copy) ||
+        byName(a.copy.workload, b.copy.workload) ||
+        byIndex(b.copy, a.copy),
+    )
     .map(({ copy }) => copy);
   const departing = [...node.copies].filter(isDeparting);
   const suffices = (victims: Copy[]) =>
@@ -91,8 +99,12 @@ function byMoving(request: Request, nodes: Node[]): Clearing | undefined {
   const { mostRoom } = reach;
   const stuck = new Set<Copy>();
   const mayMove = (copy: Copy) =>
-    isMovable(copy) && !stuck.has(copy) && copy.workload !== request.workload && copy.replica.copies.length === 1 &&
-    fitsIn(copy.workload.size.grains, mostRoom) && !relations.mentionsOf(copy.workload).some(isWith);
+    isMovable(copy) &&
+    !stuck.has(copy) &&
+    copy.workload !== request.workload &&
+    copy.replica.copies.length === 1 &&
+    fitsIn(copy.workload.size.grains, mostRoom) &&
+    !relations.mentionsOf(copy.workload).some(isWith);
   const planFor = (node: Node) => {
     const victims = fewestVictims(request, node, [...node.copies].filter(mayMove));
     return victims ? [{ node, victims }] : [];
@@ -113,11 +125,15 @@ function byPreempting(request: Request, nodes: Node[]): Clearing | undefined {
   const { priority } = request.workload.spec;
   // While a zone is lost, a workload's first replica is never given up for another's further one.
   const isFirst = (copy: Copy) => ![...copy.workload.copies].some((other) => other.serving && byIndex(other, copy) < 0);
-  const isFurther = request.context.lostZones.length > 0 && request.cluster.policy.zoneLoss === 'tiered' && request.isFurther;
+  const isFurther =
+    request.context.lostZones.length > 0 && request.cluster.policy.zoneLoss === 'tiered' && request.isFurther;
   const mayStop = (copy: Copy) => isPreemptible(copy, priority) && !(isFurther && isFirst(copy));
   const plans = nodes.flatMap((node) => {
     const victims = fewestVictims(request, node, [...node.copies].filter(mayStop));
-    const highest = victims?.reduce((most, copy) => Math.max(most, copy.workload.spec.priority), Number.NEGATIVE_INFINITY);
+    const highest = victims?.reduce(
+      (most, copy) => Math.max(most, copy.workload.spec.priority),
+      Number.NEGATIVE_INFINITY,
+    );
     return victims ? [{ node, victims, highest: highest ?? 0 }] : [];
   });
   const [best] = plans.sort((a, b) => a.victims.length - b.victims.length || a.highest - b.highest);
@@ -134,9 +150,13 @@ export function findClearing(request: Request, { moves } = { moves: true }): Cle
   const mayPreempt = context.reach.mightPreempt(priority);
   // Moves take nothing out of a zone for certain, so only stopping a replica helps against the ceiling.
   const isPromising = (asked: Request, node: Node) =>
-    (terms.node ?? node) === node && !asked.objector(node, true) &&
+    (terms.node ?? node) === node &&
+    !asked.objector(node, true) &&
     (!asked.exceedsCeiling(node.zone) || [...node.copies].some((copy) => isPreemptible(copy, priority)));
-  const isShutOut = request.capped && !mayPreempt && [...request.view.pools.values()].every((pool) => !pool.best(1) || request.exceedsCeiling(pool.zone));
+  const isShutOut =
+    request.capped &&
+    !mayPreempt &&
+    [...request.view.pools.values()].every((pool) => !pool.best(1) || request.exceedsCeiling(pool.zone));
   const nodes = isShutOut ? [] : context.reach.nodesFor(grains, priority).filter((node) => isPromising(request, node));
   if (nodes.length === 0) {
     const suits = (node: Node) => isPromising(askedAgain(request), node);

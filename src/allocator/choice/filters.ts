@@ -49,7 +49,8 @@ const keptAway: Filter = {
 };
 
 const unfit: Filter = {
-  refuses: (node, { role, workload }) => (role === 'rules' && (workload.scores?.get(node) ?? 0) < 0 ? 'rule' : undefined),
+  refuses: (node, { role, workload }) =>
+    role === 'rules' && (workload.scores?.get(node) ?? 0) < 0 ? 'rule' : undefined,
   detail: (node, { workload }) => `has the promotion score ${workload.scores?.get(node)}`,
 };
 
@@ -65,7 +66,8 @@ const sharesNode: Filter = {
 };
 
 /** An exclusive workload shares a node with its own owner only. */
-export const excludes = ({ spec }: Workload, other: Workload) => other.spec.owner !== spec.owner && (spec.exclusive || other.spec.exclusive);
+export const excludes = ({ spec }: Workload, other: Workload) =>
+  other.spec.owner !== spec.owner && (spec.exclusive || other.spec.exclusive);
 
 function rivals(node: Node, { workload }: Request): Workload[] {
   if (!workload.spec.exclusive && node.exclusives === 0) return [];
@@ -74,16 +76,19 @@ function rivals(node: Node, { workload }: Request): Workload[] {
 
 const exclusivity: Filter = {
   refuses: (node, request) => (rivals(node, request).length > 0 ? 'exclusivity' : undefined),
-  detail: (node, request) => `is used by ${[...new Set(rivals(node, request).map(({ spec }) => spec.owner))].sort().join(', ')}`,
+  detail: (node, request) =>
+    `is used by ${[...new Set(rivals(node, request).map(({ spec }) => spec.owner))].sort().join(', ')}`,
 };
 
 const failures: Filter = {
   refuses: (node, { shunned }) => (shunned?.has(node.name) ? 'failures' : undefined),
-  detail: (node, { shunned }) => `failed there lately; is tried again at ${new Date(shunned?.get(node.name) ?? 0).toISOString()}`,
+  detail: (node, { shunned }) =>
+    `failed there lately; is tried again at ${new Date(shunned?.get(node.name) ?? 0).toISOString()}`,
 };
 
 const belowRealLimits: Filter = {
-  refuses: (node, { context, workload }) => (context.belowLimits(node, workload.size.grains) < 0 ? undefined : 'below-real-limits'),
+  refuses: (node, { context, workload }) =>
+    context.belowLimits(node, workload.size.grains) < 0 ? undefined : 'below-real-limits',
   detail(node, request) {
     const { context, workload } = request;
     const resource = context.belowLimits(node, workload.size.grains);
@@ -121,7 +126,9 @@ const failoverReserve: Filter = {
   yields: true,
   refuses(node, request) {
     if (!request.cluster.policy.failoverReserve) return undefined;
-    return breached(node, request.grains, request.reserveOn(node)) >= 0 || request.overtaxed(node) ? 'failover-reserve' : undefined;
+    return breached(node, request.grains, request.reserveOn(node)) >= 0 || request.overtaxed(node)
+      ? 'failover-reserve'
+      : undefined;
   },
   detail(node, request) {
     const reserve = request.reserveOn(node);

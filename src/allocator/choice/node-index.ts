@@ -99,7 +99,9 @@ export class NodeIndex implements Observer {
   /** The most that any one open node has free, in each resource. */
   mostRoom(): Vector {
     const pools = [...this.view(NO_RULES).pools.values()];
-    return this.cluster.resources.all.map((_, resource) => pools.reduce((most, pool) => Math.max(most, pool.room(1, resource)), 0));
+    return this.cluster.resources.all.map((_, resource) =>
+      pools.reduce((most, pool) => Math.max(most, pool.room(1, resource)), 0),
+    );
   }
 
   /** A node's fill with its failover reserve, and under first fit with the handicap of its rank. */
@@ -117,7 +119,9 @@ export class NodeIndex implements Observer {
   #rank(node: Node): number {
     let ranks = this.#ranks.get(node.zone);
     if (!ranks) {
-      const order = [...node.zone.nodes].sort((a, b) => (a.facts.index ?? UNNUMBERED) - (b.facts.index ?? UNNUMBERED) || byName(a, b));
+      const order = [...node.zone.nodes].sort(
+        (a, b) => (a.facts.index ?? UNNUMBERED) - (b.facts.index ?? UNNUMBERED) || byName(a, b),
+      );
       ranks = new Map(order.map((one, place) => [one, place / Math.max(1, order.length - 1)]));
       this.#ranks.set(node.zone, ranks);
     }

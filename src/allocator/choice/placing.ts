@@ -11,11 +11,18 @@ import { Request, type Terms } from './request.ts';
 function needsHeir(survey: Survey, replacing: Copy | undefined): boolean {
   const { spec, reserves, rules, workload, context } = survey.subject;
   if (spec.primaries === 0) return false;
-  if (!reserves && rules.role.all.length === 0 && !workload.scores && context.relations.mentionsOf(workload).length === 0) return false;
+  if (
+    !reserves &&
+    rules.role.all.length === 0 &&
+    !workload.scores &&
+    context.relations.mentionsOf(workload).length === 0
+  )
+    return false;
   const contest = new Contest(survey);
   const others = contest.holders.filter((holder) => holder !== replacing).length;
   if (others >= contest.wanted) return false;
-  const able = (copy: Copy) => (replacing?.role === 'primary' ? contest.mayHandOver(replacing, copy) : contest.isEligible(copy));
+  const able = (copy: Copy) =>
+    replacing?.role === 'primary' ? contest.mayHandOver(replacing, copy) : contest.isEligible(copy);
   return others + contest.standbys.filter((copy) => copy !== replacing && able(copy)).length < contest.wanted;
 }
 
@@ -32,7 +39,11 @@ export function requestsFor(survey: Survey, terms: Terms): Request[] {
   return roles.map((role) => new Request(survey, { ...terms, role }));
 }
 
-export const arrivalOf = ({ node, why }: Choice, { role, subject }: Request): Arrival => ({ node, why, heir: role !== undefined && subject.reserves });
+export const arrivalOf = ({ node, why }: Choice, { role, subject }: Request): Arrival => ({
+  node,
+  why,
+  heir: role !== undefined && subject.reserves,
+});
 
 export function firstPlace(requests: Request[]): { request: Request; arrival: Arrival } | undefined {
   for (const request of requests) {
@@ -48,7 +59,13 @@ const indexes = new WeakMap<Survey, Iterator<number, never>>();
  * Puts a replica on a node, in place of another if one is given: a stateless one moves, and a stateful one gets a
  * replacement, which the `upkeep` stage follows with its retirement. The survey stays good for placing more.
  */
-export function place(draft: Draft, survey: Survey, arrival: Arrival, purpose: Purpose, { replacing, group }: { replacing?: Copy; group?: number }) {
+export function place(
+  draft: Draft,
+  survey: Survey,
+  arrival: Arrival,
+  purpose: Purpose,
+  { replacing, group }: { replacing?: Copy; group?: number },
+) {
   const { workload, spec } = survey.subject;
   if (replacing && !spec.stateful) move(draft, replacing, arrival, purpose);
   else {

@@ -13,7 +13,13 @@ export interface Leaf {
 }
 
 const precedes = (a: Leaf, b: Leaf) =>
-  a.own !== b.own ? a.own < b.own : a.load !== b.load ? a.load < b.load : a.replicas !== b.replicas ? a.replicas < b.replicas : a.node.name < b.node.name;
+  a.own !== b.own
+    ? a.own < b.own
+    : a.load !== b.load
+      ? a.load < b.load
+      : a.replicas !== b.replicas
+        ? a.replicas < b.replicas
+        : a.node.name < b.node.name;
 
 /**
  * Nodes of one zone that a workload's fixed rules rate alike, in a tournament tree. Branch 1 is the root, and branch
@@ -84,8 +90,10 @@ export class Pool {
     const branch = this.#slots + leaf.slot;
     const start = branch * (this.#resources + 1);
     this.#best[branch] = settlesAt === undefined ? undefined : leaf;
-    if (settlesAt === undefined) return void this.#most.fill(Number.NEGATIVE_INFINITY, start, start + this.#resources + 1);
-    for (let resource = 0; resource < this.#resources; resource++) this.#most[start + resource] = leaf.node.free(resource);
+    if (settlesAt === undefined)
+      return void this.#most.fill(Number.NEGATIVE_INFINITY, start, start + this.#resources + 1);
+    for (let resource = 0; resource < this.#resources; resource++)
+      this.#most[start + resource] = leaf.node.free(resource);
     this.#most[start + this.#resources] = -settlesAt;
   }
 
@@ -110,9 +118,7 @@ export class Pool {
     const width = this.#resources + 1;
     let changed = false;
     for (let to = branch * width, from = 2 * to, end = to + width; to < end; to++, from++) {
-      const a = most[from] ?? 0;
-      const b = most[from + width] ?? 0;
-      const larger = a > b ? a : b;
+      const larger = Math.max(most[from] ?? 0, most[from + width] ?? 0);
       changed ||= most[to] !== larger;
       most[to] = larger;
     }

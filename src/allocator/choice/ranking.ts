@@ -36,8 +36,12 @@ export class Ranking {
     this.#request = request;
     this.#spread = workload.spec.spread;
     const mentioned = context.relations.mentionsOf(workload).length > 0;
-    this.#followers = mentioned ? this.#unprovided(followersOf(subject, (mention) => Boolean(role) || ofAnyRole(mention))) : NO_FOLLOWERS;
-    this.#gathering = rules.live.find(({ spec }) => 'together' in spec && !spec.for && site.census.domains(spec.together) === 0);
+    this.#followers = mentioned
+      ? this.#unprovided(followersOf(subject, (mention) => Boolean(role) || ofAnyRole(mention)))
+      : NO_FOLLOWERS;
+    this.#gathering = rules.live.find(
+      ({ spec }) => 'together' in spec && !spec.for && site.census.domains(spec.together) === 0,
+    );
     this.#byZoneFill = cluster.zones.size > 1 && (this.#spread.includes('zone') || cluster.policy.firstFit > 0);
   }
 
@@ -93,7 +97,8 @@ export class Ranking {
     const { rules } = this.#request;
     const rank = this.leastSpreadIn(pool, own);
     let fixed = 0;
-    for (const rule of rules.prefer) rank.push(Number(rule.fixed ? !pool.preferred[fixed++] : this.#cannotHold(rule, node)));
+    for (const rule of rules.prefer)
+      rank.push(Number(rule.fixed ? !pool.preferred[fixed++] : this.#cannotHold(rule, node)));
     let score = pool.score;
     for (const rule of rules.scores) {
       if (!rule.fixed && (rule.spec.weight ?? 0) > 0 && !this.#cannotHold(rule, node)) score += rule.spec.weight ?? 0;
@@ -118,7 +123,8 @@ export class Ranking {
   why(node: Node): Why {
     const { site, rules, workload } = this.#request;
     const why: Why = { fill: Math.round(node.fill() * 1000) / 1000 };
-    if (this.#spread.length > 0) why.spread = Object.fromEntries(this.#spread.map((label) => [label, site.census.count(label, node)]));
+    if (this.#spread.length > 0)
+      why.spread = Object.fromEntries(this.#spread.map((label) => [label, site.census.count(label, node)]));
     const gaveUp = rules.prefer.filter((rule) => !this.#request.holds(rule, node));
     if (gaveUp.length > 0) why.gaveUp = gaveUp.map((rule) => workload.spec.prefer.indexOf(rule.spec));
     if (rules.scores.length > 0 || workload.scores?.size) why.score = this.scoreOf(node);

@@ -12,11 +12,22 @@ export const isDeparting = (copy: Copy) => copy.busy && (copy.movingAway || copy
 
 function isDisplaceable(copy: Copy): boolean {
   const { spec, deployed, fault } = copy.workload;
-  return !spec.stateful && deployed && !spec.frozen && !fault && copy.serving && copy.role === 'standby' && !copy.busy && !copy.heir;
+  return (
+    !spec.stateful &&
+    deployed &&
+    !spec.frozen &&
+    !fault &&
+    copy.serving &&
+    copy.role === 'standby' &&
+    !copy.busy &&
+    !copy.heir
+  );
 }
 
-export const isMovable = (copy: Copy) => isDisplaceable(copy) && !copy.workload.spec.once && copy.workload.spec.replicas !== 'all';
-export const isPreemptible = (copy: Copy, priority: number) => copy.workload.spec.priority < priority && isDisplaceable(copy);
+export const isMovable = (copy: Copy) =>
+  isDisplaceable(copy) && !copy.workload.spec.once && copy.workload.spec.replicas !== 'all';
+export const isPreemptible = (copy: Copy, priority: number) =>
+  copy.workload.spec.priority < priority && isDisplaceable(copy);
 
 interface Bounds {
   nodes: Map<Node, Vector | undefined>;
@@ -73,7 +84,8 @@ export class Reach implements Observer {
     let room = freeOn(node);
     let victims = 0;
     for (const copy of node.copies) {
-      const yields = isPreemptible(copy, priority) || (mayMove && isMovable(copy) && fitsIn(copy.workload.size.grains, mostRoom));
+      const yields =
+        isPreemptible(copy, priority) || (mayMove && isMovable(copy) && fitsIn(copy.workload.size.grains, mostRoom));
       if (yields) victims++;
       if (yields || isDeparting(copy)) room = plus(room, copy.charged);
     }

@@ -7,9 +7,23 @@ export type Refusals = Record<string, number>;
 const remembered = new WeakMap<NodeIndex, { state: string; answers: Map<string, Refusals> }>();
 
 /** Equal for requests that every node must answer alike. Nothing, if the answer is this workload's alone. */
-function likeness({ workload, rules, guards, shunned, capped, failure, grains, role, cluster, terms }: Request): string | undefined {
-  if (workload.copies.size + workload.holds.length + rules.live.length + guards.length > 0 || shunned || capped || role) return undefined;
-  return workload.spec.exclusive || cluster.exclusives > 0 || terms.node ? undefined : `${failure} ${grains} ${rules.signature}`;
+function likeness({
+  workload,
+  rules,
+  guards,
+  shunned,
+  capped,
+  failure,
+  grains,
+  role,
+  cluster,
+  terms,
+}: Request): string | undefined {
+  if (workload.copies.size + workload.holds.length + rules.live.length + guards.length > 0 || shunned || capped || role)
+    return undefined;
+  return workload.spec.exclusive || cluster.exclusives > 0 || terms.node
+    ? undefined
+    : `${failure} ${grains} ${rules.signature}`;
 }
 
 function count(request: Request): Refusals {

@@ -91,7 +91,9 @@ export class Request {
     const mentions = context.relations.mentionsOf(workload);
     this.guards = mentions.length > 0 ? mentions.filter((one) => isApart(one) && roleIn(one) !== 'primary') : mentions;
     this.view = context.index.view(this.rules, workload.spec.spread.includes('node') ? tally : undefined);
-    this.#partners = subject.reserves ? [...workload.copies].filter((copy) => copy !== replacing && isSeated(copy) && !copy.ending) : NO_COPIES;
+    this.#partners = subject.reserves
+      ? [...workload.copies].filter((copy) => copy !== replacing && isSeated(copy) && !copy.ending)
+      : NO_COPIES;
   }
 
   /** The same question on other terms. */
@@ -118,7 +120,8 @@ export class Request {
 
   siteFor(rule: Rule): Site {
     if (!rule.spec.for) return this.site;
-    const leaders = () => [...this.workload.copies].filter((copy) => copy.leads && copy !== this.replacing).map(({ node }) => node);
+    const leaders = () =>
+      [...this.workload.copies].filter((copy) => copy.leads && copy !== this.replacing).map(({ node }) => node);
     this.#roleSite ??= new Site(this.subject, new Census(new Tally(leaders())), 'arriving');
     return this.#roleSite;
   }
@@ -137,7 +140,9 @@ export class Request {
   /** A workload near the node that must be apart from this one. */
   guardAt(node: Node): Workload | undefined {
     if (this.guards.length === 0) return undefined;
-    const guards = this.guards.filter((guard) => this.#domainsGuardedBy(guard).has(node.domain(guard.rule?.per ?? 'node')));
+    const guards = this.guards.filter((guard) =>
+      this.#domainsGuardedBy(guard).has(node.domain(guard.rule?.per ?? 'node')),
+    );
     return guards.map(({ by }) => by.workload).sort(byName)[0];
   }
 
@@ -152,7 +157,9 @@ export class Request {
   overtaxed(node: Node): Node | undefined {
     if (!this.role) return undefined;
     const shift = { grains: this.workload.primarySize.grains, gains: [node] };
-    return this.#partners.find((copy) => !copy.leads && breached(copy.node, NOTHING, reserveAfter(copy.node, shift)) >= 0)?.node;
+    return this.#partners.find(
+      (copy) => !copy.leads && breached(copy.node, NOTHING, reserveAfter(copy.node, shift)) >= 0,
+    )?.node;
   }
 
   /** How full the zone would be, over the nodes that the workload may use. */
@@ -175,7 +182,10 @@ export class Request {
     if (known) return known;
     const { copies, holds } = guard.by.workload;
     const forRole = guard.rule?.spec.for;
-    const present = [...[...copies].filter((copy) => isSeated(copy) && (!forRole || copy.leads)), ...(forRole ? [] : holds)];
+    const present = [
+      ...[...copies].filter((copy) => isSeated(copy) && (!forRole || copy.leads)),
+      ...(forRole ? [] : holds),
+    ];
     const domains = new Set(present.map(({ node }) => node.domain(guard.rule?.per ?? 'node')));
     this.#guarded.set(guard, domains);
     return domains;

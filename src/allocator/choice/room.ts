@@ -35,7 +35,8 @@ export function reserveAfter(node: Node, { grains, gains, loses }: Shift): Vecto
 export function breached(node: Node, taken: Vector, reserve: Vector): number {
   for (let resource = 0; resource < reserve.length; resource++) {
     const needed = at(taken, resource) + at(reserve, resource);
-    if (at(reserve, resource) > 0 && needed > node.free(resource) && needed > at(node.reserve, resource)) return resource;
+    if (at(reserve, resource) > 0 && needed > node.free(resource) && needed > at(node.reserve, resource))
+      return resource;
   }
   return -1;
 }

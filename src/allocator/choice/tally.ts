@@ -105,7 +105,8 @@ export class Census {
   /** The domain that holds the most; on a tie, the first by name. */
   fullest(label: string): string | undefined {
     let best: [string, number] | undefined;
-    for (const one of this.#held(label)) if (!best || one[1] > best[1] || (one[1] === best[1] && one[0] < best[0])) best = one;
+    for (const one of this.#held(label))
+      if (!best || one[1] > best[1] || (one[1] === best[1] && one[0] < best[0])) best = one;
     return best?.[0];
   }
 

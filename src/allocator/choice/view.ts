@@ -70,7 +70,8 @@ export class View {
       score: fixedScore(scores, node),
     };
     const key = keyOf(rating);
-    const pool = this.pools.get(key) ?? new Pool(node.zone, rating.preferred, rating.score, cluster.resources.all.length);
+    const pool =
+      this.pools.get(key) ?? new Pool(node.zone, rating.preferred, rating.score, cluster.resources.all.length);
     this.pools.set(key, pool);
     this.leaves.set(node, pool.add(node));
   }

@@ -63,6 +63,9 @@ export class Backoff {
   mayRestartOn(node: Node): boolean {
     const { workload, context } = this.#subject;
     const times = workload.failures.find((record) => record.node === node.name)?.times ?? [];
-    return context.watches.hasCome(this.#subject, (times.at(-1) ?? 0) + pauseAfter(times.length - 1, context.cluster.policy));
+    return context.watches.hasCome(
+      this.#subject,
+      (times.at(-1) ?? 0) + pauseAfter(times.length - 1, context.cluster.policy),
+    );
   }
 }

@@ -10,7 +10,8 @@ export type Condition = 'here' | 'lost' | Hindrance;
 /** Under `pinned`, replicas below this index may leave a lost zone. */
 const UNPINNED = 2;
 
-export const needsStart = (copy: Copy) => !copy.busy && (copy.state === 'halted' || copy.state === 'starting' || copy.behind);
+export const needsStart = (copy: Copy) =>
+  !copy.busy && (copy.state === 'halted' || copy.state === 'starting' || copy.behind);
 
 /** Nothing may take its place while it might still be running. */
 export function needsFence({ node, role, state, workload }: Copy): boolean {

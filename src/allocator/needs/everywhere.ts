@@ -10,7 +10,8 @@ export function coverEveryNode(survey: Survey, { good, unwanted }: Members) {
   survey.kept = good;
   for (const departure of unwanted) {
     // Such a replica has no other place, so it is stopped only where it may not be at all.
-    if (departure.motive.reason === 'replica-failed' || departure.motive.reason === 'requested') good.push(departure.copy);
+    if (departure.motive.reason === 'replica-failed' || departure.motive.reason === 'requested')
+      good.push(departure.copy);
     else survey.departures.push({ ...departure, stage: 'spare' });
   }
   for (const copy of survey.ending) if (mayReturn(copy, survey)) takeBack(copy, survey);
@@ -23,6 +24,13 @@ export function coverEveryNode(survey: Survey, { good, unwanted }: Members) {
   survey.needs = [...request.view.leaves.keys()]
     .filter((node) => node.open && !taken.has(node) && isAllowed(node))
     .sort(byName)
-    .map((node): Need => ({ motive: { reason: 'missing', causes: [Math.max(workload.changedBy, node.changedBy)] }, group: 0, failure: false, node }));
+    .map(
+      (node): Need => ({
+        motive: { reason: 'missing', causes: [Math.max(workload.changedBy, node.changedBy)] },
+        group: 0,
+        failure: false,
+        node,
+      }),
+    );
   survey.wanted = good.length + survey.revive.length + survey.needs.length;
 }

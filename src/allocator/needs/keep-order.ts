@@ -7,7 +7,12 @@ import { domainOf } from '../choice/tally.ts';
  * place in each of its domains stands for the count that it would have met on arriving, so sorting by those places
  * is what placing them one by one would give. `tier` outranks spread, and `weakness` breaks its ties before the index.
  */
-export function keepOrder(copies: Copy[], spread: string[], tier: (copy: Copy) => number, weakness: (copy: Copy) => number): Copy[] {
+export function keepOrder(
+  copies: Copy[],
+  spread: string[],
+  tier: (copy: Copy) => number,
+  weakness: (copy: Copy) => number,
+): Copy[] {
   const items = copies
     .toSorted((a, b) => weakness(a) - weakness(b) || byIndex(a, b))
     .map((copy, order) => ({ copy, rank: [tier(copy), ...spread.map(() => 0), 0, order] }));

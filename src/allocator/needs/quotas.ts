@@ -21,11 +21,16 @@ export function quotaOf({ wanted, subject }: Survey, group: number): number {
 export function mayReturn(copy: Copy, survey: Survey): boolean {
   const { subject, judge, tally, backoff } = survey;
   const { node, state, size, workload } = copy;
-  if (!workload.spec.stateful || state === 'stopping' || !node.reachable || node.drain || survey.dataUnavailable) return false;
-  if (backoff.avoids(node) || subject.context.index.spares.has(node) || !same(size.grains, workload.size.grains)) return false;
+  if (!workload.spec.stateful || state === 'stopping' || !node.reachable || node.drain || survey.dataUnavailable)
+    return false;
+  if (backoff.avoids(node) || subject.context.index.spares.has(node) || !same(size.grains, workload.size.grains))
+    return false;
   subject.context.watches.node(subject, node);
   const site = new Site(subject, new Census(tally), 'resting');
-  const rules = [subject.rules.perNode, ...subject.rules.replica.live.filter((rule) => rule.offenders && !('spread' in rule.spec))];
+  const rules = [
+    subject.rules.perNode,
+    ...subject.rules.replica.live.filter((rule) => rule.offenders && !('spread' in rule.spec)),
+  ];
   return !judge.motive(copy) && rules.every((rule) => rule?.holds(node, site) ?? true);
 }
 
@@ -38,7 +43,13 @@ export function takeBack(copy: Copy, survey: Survey) {
 function inOrderOfKeeping(survey: Survey, copies: Copy[]): Copy[] {
   const { spec, context } = survey.subject;
   const tier = (copy: Copy) =>
-    survey.absent?.has(copy) ? 3 : copy.role !== 'standby' ? 0 : copy.node.drain?.soft || context.index.spares.has(copy.node) ? 2 : 1;
+    survey.absent?.has(copy)
+      ? 3
+      : copy.role !== 'standby'
+        ? 0
+        : copy.node.drain?.soft || context.index.spares.has(copy.node)
+          ? 2
+          : 1;
   return keepOrder(copies, spec.spread, tier, (copy) => (copy.stale ? 2 : Number(needsStart(copy))));
 }
 
@@ -46,8 +57,15 @@ function inOrderOfKeeping(survey: Survey, copies: Copy[]): Copy[] {
 function keepBest(survey: Survey, good: Copy[]): number[] {
   const { spec } = survey.subject;
   const counts = new Array<number>(spec.groups).fill(0);
-  const stale = survey.ending.filter((copy) => copy.stale && !copy.state.startsWith('retir') && mayReturn(copy, survey));
-  if (spec.groups === 1 && stale.length === 0 && good.length <= survey.wanted && good.every((copy) => copy.group === 0)) {
+  const stale = survey.ending.filter(
+    (copy) => copy.stale && !copy.state.startsWith('retir') && mayReturn(copy, survey),
+  );
+  if (
+    spec.groups === 1 &&
+    stale.length === 0 &&
+    good.length <= survey.wanted &&
+    good.every((copy) => copy.group === 0)
+  ) {
     survey.kept = good;
     return [good.length];
   }
@@ -78,10 +96,14 @@ function keepBest(survey: Survey, good: Copy[]): number[] {
 /** A returned copy displaces its replacement only once its node has settled, so that flapping copies data once. */
 function surplusMotive({ subject, kept, revive }: Survey): Motive | undefined {
   const { index, watches } = subject.context;
-  const unsettled = [...kept, ...revive].filter((copy) => (copy.returned || copy.stale) && !watches.hasCome(subject, index.settlesAt(copy.node)));
+  const unsettled = [...kept, ...revive].filter(
+    (copy) => (copy.returned || copy.stale) && !watches.hasCome(subject, index.settlesAt(copy.node)),
+  );
   if (unsettled.length > 0) return undefined;
   const returned = kept.find((copy) => copy.returned && copy.node.changedBy > subject.workload.changedBy);
-  return returned ? { reason: 'spread', causes: [returned.node.changedBy] } : { reason: 'surplus', causes: [subject.workload.changedBy] };
+  return returned
+    ? { reason: 'spread', causes: [returned.node.changedBy] }
+    : { reason: 'surplus', causes: [subject.workload.changedBy] };
 }
 
 function byGroup<T>(items: T[], copyOf: (item: T) => Copy): (group: number) => T[] {
@@ -106,7 +128,10 @@ export function fillQuotas(survey: Survey, { good, unwanted, lost }: Members) {
   for (const departure of pending) departure.stage = 'spare';
   const pendingIn = byGroup(pending, ({ copy }) => copy);
   const lostIn = byGroup(lost.filter((copy) => !isReplaced(copy)).sort(byIndex), (copy) => copy);
-  const retiringIn = byGroup(survey.ending.filter((copy) => copy.state.startsWith('retir')).sort(byIndex), (copy) => copy);
+  const retiringIn = byGroup(
+    survey.ending.filter((copy) => copy.state.startsWith('retir')).sort(byIndex),
+    (copy) => copy,
+  );
   const [repairs, additions]: [Need[], Need[]] = [[], []];
 
   for (const [group, count] of counts.entries()) {
@@ -117,9 +142,11 @@ export function fillQuotas(survey: Survey, { good, unwanted, lost }: Members) {
       short--;
     }
     for (const departure of pendingIn(group)) if (short-- > 0) departure.stage = 'needs-place';
-    for (const copy of lostIn(group)) if (short-- > 0) repairs.push({ motive: lossOf(copy, survey), group, replacing: copy, failure: true });
+    for (const copy of lostIn(group))
+      if (short-- > 0) repairs.push({ motive: lossOf(copy, survey), group, replacing: copy, failure: true });
     const addition: Need = { motive: { reason: 'missing', causes: [workload.changedBy] }, group, failure: false };
-    for (; short > 0; short--) additions.push(additions.length < workload.lost ? { ...addition, failure: true } : addition);
+    for (; short > 0; short--)
+      additions.push(additions.length < workload.lost ? { ...addition, failure: true } : addition);
   }
 
   survey.needs = repairs.concat(additions);
@@ -127,6 +154,7 @@ export function fillQuotas(survey: Survey, { good, unwanted, lost }: Members) {
   // A copy that keeps failing on a node that is up is stopped, unless it is the one that moves.
   const moving = new Set(spec.stateful ? [] : repairs.map((need) => need.replacing));
   for (const copy of lost) {
-    if (copy.node.reachable && !moving.has(copy)) survey.departures.push({ copy, motive: lossOf(copy, survey), stage: 'spare' });
+    if (copy.node.reachable && !moving.has(copy))
+      survey.departures.push({ copy, motive: lossOf(copy, survey), stage: 'spare' });
   }
 }

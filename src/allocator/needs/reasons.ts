@@ -38,7 +38,8 @@ const begun = (reason: Reason): Ground => ({
 export const GROUNDS: Ground[] = [
   {
     reason: 'replica-failed',
-    applies: (copy, { survey }) => survey.backoff.avoids(copy.node)?.replica === copy.replica.id && copy.retry !== undefined,
+    applies: (copy, { survey }) =>
+      survey.backoff.avoids(copy.node)?.replica === copy.replica.id && copy.retry !== undefined,
   },
   {
     reason: 'below-real-limits',
@@ -61,7 +62,8 @@ export const GROUNDS: Ground[] = [
   {
     reason: 'exclusivity',
     applies: ({ workload, node }) =>
-      workload.spec.exclusive && [...node.copies].some((other) => isStaying(other) && excludes(workload, other.workload)),
+      workload.spec.exclusive &&
+      [...node.copies].some((other) => isStaying(other) && excludes(workload, other.workload)),
   },
   { reason: 'breaks-rule', applies: (copy, judge) => judge.broken(copy).length > 0 },
   begun('spare'),
@@ -95,8 +97,10 @@ export class Judge {
       if (subject.spec.once && !this.evicts(copy)) return undefined;
       if (copy.successor && copy.leaving?.reason === reason) return copy.leaving;
       if (reason === 'requested' && copy.request) return { reason, causes: [copy.request.cause] };
-      if ((reason === 'drain' || reason === 'node-upgrade') && copy.node.drain) return { reason, causes: [copy.node.drain.cause] };
-      if (reason === 'replica-failed') return { reason, causes: [backoff.avoids(copy.node)?.cause ?? copy.node.changedBy] };
+      if ((reason === 'drain' || reason === 'node-upgrade') && copy.node.drain)
+        return { reason, causes: [copy.node.drain.cause] };
+      if (reason === 'replica-failed')
+        return { reason, causes: [backoff.avoids(copy.node)?.cause ?? copy.node.changedBy] };
       return { reason, causes: [this.latestChange(copy)] };
     }
     return undefined;
@@ -105,7 +109,9 @@ export class Judge {
   /** Whether it must stop even with nowhere to go. */
   evicts(copy: Copy): boolean {
     if (this.survey.subject.spec.stateful) return false;
-    return (isDrained(copy) && copy.node.drain?.force === true) || this.broken(copy).some((rule) => this.isDecisive(rule));
+    return (
+      (isDrained(copy) && copy.node.drain?.force === true) || this.broken(copy).some((rule) => this.isDecisive(rule))
+    );
   }
 
   /** An `evict` rule waits while the workloads that it looks at are on their way somewhere. */
@@ -113,7 +119,10 @@ export class Judge {
     if (!spec.evict) return false;
     const { subject } = this.survey;
     const inTransit = (copy: Copy) => copy.busy && copy.replica.command?.issued.type !== 'stop';
-    return !('with' in spec) || ![...(others?.members ?? [])].some((other) => other !== subject.workload && [...other.copies].some(inTransit));
+    return (
+      !('with' in spec) ||
+      ![...(others?.members ?? [])].some((other) => other !== subject.workload && [...other.copies].some(inTransit))
+    );
   }
 
   /** The required rules that it breaks where it is. */
@@ -138,12 +147,16 @@ export class Judge {
   latestChange({ workload, node }: Copy): number {
     const { mentions, context } = this.survey.subject;
     const others = mentions.flatMap(({ selector }) => [...selector.members].map((other) => other.changedBy));
-    return others.reduce((a, b) => Math.max(a, b), Math.max(workload.changedBy, node.changedBy, context.cluster.policyChangedBy));
+    return others.reduce(
+      (a, b) => Math.max(a, b),
+      Math.max(workload.changedBy, node.changedBy, context.cluster.policyChangedBy),
+    );
   }
 
   /** Those that are leaving anyway are the first to be named, then standbys, then the highest index. */
   #inOrderOfKeeping(): Copy[] {
-    const weakness = (copy: Copy) => (copy.successor ? 3 : copy.request || isDrained(copy) ? 2 : Number(copy.role === 'standby'));
+    const weakness = (copy: Copy) =>
+      copy.successor ? 3 : copy.request || isDrained(copy) ? 2 : Number(copy.role === 'standby');
     return this.#peers.toSorted((a, b) => weakness(a) - weakness(b) || byIndex(a, b));
   }
 }

@@ -133,14 +133,20 @@ export class Survey {
   /** The needs that can be met now. A lost stateless replica is moved, which waits for no other workload. */
   get placeable(): Need[] {
     const { obstacle, needs, subject, backoff } = this;
-    const free = !obstacle ? needs : obstacle === 'dependency' && !subject.spec.stateful ? needs.filter((need) => need.replacing) : [];
+    const free = !obstacle
+      ? needs
+      : obstacle === 'dependency' && !subject.spec.stateful
+        ? needs.filter((need) => need.replacing)
+        : [];
     return backoff.paused > 0 && subject.spec.replicas !== 'all' ? free.slice(0, -backoff.paused) : free;
   }
 
   /** How many more voluntary changes may begin. */
   get budget(): number {
     const { workload, spec, context } = this.subject;
-    const between = this.departures.filter(({ copy, stage }) => stage === 'covered' && !copy.busy && !copy.successor?.busy).length;
+    const between = this.departures.filter(
+      ({ copy, stage }) => stage === 'covered' && !copy.busy && !copy.successor?.busy,
+    ).length;
     const own = (spec.maxDisrupted ?? quarterOf(this.wanted)) - workload.moving - between;
     return this.backoff.paused > 0 ? 0 : Math.min(own, context.cluster.policy.maxMoves - context.cluster.moving);
   }

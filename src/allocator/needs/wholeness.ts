@@ -7,19 +7,27 @@ export class Wholeness {
   readonly #survey: Survey;
   readonly #groups = new Map<number, number>();
   #serving = 0;
+  /** Until the heir is primary, the role may have to go back. */
+  readonly #handingOver: boolean;
 
   constructor(survey: Survey) {
     this.#survey = survey;
-    for (const copy of survey.subject.workload.copies) this.#count(copy, 1);
+    const { copies, vacancy } = survey.subject.workload;
+    for (const copy of copies) this.#count(copy, 1);
+    const isTaking = (copy: Copy) => copy.serving && (copy.role === 'promoting' || copy.heir);
+    this.#handingOver = vacancy !== undefined && [...copies].some(isTaking);
   }
 
   /** Whether the workload and the copy's group have all their replicas without it. */
   without(copy: Copy): boolean {
     const survey = this.#survey;
     const own = Number(copy.serving);
+    if (this.#handingOver) return false;
     // A workload on all nodes has no count to keep, but it must not lose its last copy of some data.
     if (survey.subject.spec.replicas === 'all') return !survey.subject.spec.stateful || this.#serving - own > 0;
-    return this.#serving - own >= survey.wanted && (this.#groups.get(copy.group) ?? 0) - own >= quotaOf(survey, copy.group);
+    return (
+      this.#serving - own >= survey.wanted && (this.#groups.get(copy.group) ?? 0) - own >= quotaOf(survey, copy.group)
+    );
   }
 
   /** Call before the command that ends its service. */

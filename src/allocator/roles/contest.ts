@@ -39,9 +39,15 @@ export class Contest {
     this.standbys = copies.filter((copy) => copy.role === 'standby' && !copy.ending && !copy.movingAway && runs(copy));
     this.#followers = followersOf(subject, (mention) => roleIn(mention) === 'primary');
     const mentions = context.relations.mentionsOf(workload);
-    this.#avoiders = mentions.filter((one) => isApart(one) && roleIn(one) === 'primary' && !one.rule?.spec.for && one.by.workload.deployed).map(({ by }) => by);
-    this.#judge = new Judge(survey, this.holders.filter((copy) => copy.role !== 'demoting' && copy.node.reachable));
-    if (this.#avoiders.length > 0 || [...this.#followers.values()].some((per) => per !== 'node')) context.watches.anything(subject);
+    this.#avoiders = mentions
+      .filter((one) => isApart(one) && roleIn(one) === 'primary' && !one.rule?.spec.for && one.by.workload.deployed)
+      .map(({ by }) => by);
+    this.#judge = new Judge(
+      survey,
+      this.holders.filter((copy) => copy.role !== 'demoting' && copy.node.reachable),
+    );
+    if (this.#avoiders.length > 0 || [...this.#followers.values()].some((per) => per !== 'node'))
+      context.watches.anything(subject);
     else if (this.#followers.size > 0 || rules.both.all.some((rule) => 'apart' in rule.spec)) this.watchNodes();
   }
 
@@ -63,7 +69,8 @@ export class Contest {
   /** Whether a standby may be promoted, once the role that `from` has is vacant. */
   isEligible(copy: Copy, from?: Copy): boolean {
     const { node, workload, heir } = copy;
-    if (this.isUnfit(copy) || this.survey.backoff.avoids(node)?.replica === copy.replica.id && copy.retry) return false;
+    if (this.isUnfit(copy) || (this.survey.backoff.avoids(node)?.replica === copy.replica.id && copy.retry))
+      return false;
     if (node.drain?.force && node.drain.only !== 'standbys') return false;
     const { require } = this.#subject.rules.role;
     const site = require.length > 0 ? this.#site(copy, from, 'arriving') : undefined;
@@ -88,7 +95,12 @@ export class Contest {
     if (breached(copy.node, grains, own) >= 0) return true;
     const shift = { grains, gains: [copy.node], loses: from?.node };
     return [...workload.copies].some(
-      (other) => other !== copy && other.role === 'standby' && !other.ending && other.node.reachable && breached(other.node, NOTHING, reserveAfter(other.node, shift)) >= 0,
+      (other) =>
+        other !== copy &&
+        other.role === 'standby' &&
+        !other.ending &&
+        other.node.reachable &&
+        breached(other.node, NOTHING, reserveAfter(other.node, shift)) >= 0,
     );
   }
 
@@ -109,10 +121,21 @@ export class Contest {
     const { workload, rules } = this.#subject;
     // A score for being near a workload that follows this one in turn would have the two chase each other.
     const isMutual = (rule: Rule) =>
-      [...(rule.others?.members ?? [])].some((other) => other !== workload && this.#subject.context.caseOf(other).mentions.some(({ selector }) => selector.members.has(workload)));
-    const own = rules.both.scores.filter((rule) => !isMutual(rule) && rule.holds(copy.node, this.#site(copy, from, 'resting')));
-    const inherited = [...this.#followers.keys()].flatMap((follower) => follower.rules.replica.scores.filter((rule) => rule.fixed?.(copy.node)));
-    return [...own, ...inherited].reduce((sum, rule) => sum + (rule.spec.weight ?? 0), workload.scores?.get(copy.node) ?? 0);
+      [...(rule.others?.members ?? [])].some(
+        (other) =>
+          other !== workload &&
+          this.#subject.context.caseOf(other).mentions.some(({ selector }) => selector.members.has(workload)),
+      );
+    const own = rules.both.scores.filter(
+      (rule) => !isMutual(rule) && rule.holds(copy.node, this.#site(copy, from, 'resting')),
+    );
+    const inherited = [...this.#followers.keys()].flatMap((follower) =>
+      follower.rules.replica.scores.filter((rule) => rule.fixed?.(copy.node)),
+    );
+    return [...own, ...inherited].reduce(
+      (sum, rule) => sum + (rule.spec.weight ?? 0),
+      workload.scores?.get(copy.node) ?? 0,
+    );
   }
 
   /** The best first. `ahead` outranks everything. */
@@ -132,7 +155,10 @@ export class Contest {
     ];
     return copies
       .map((copy) => ({ copy, rank: rankOf(copy) }))
-      .sort((a, b) => compareRanks(a.rank, b.rank) || compareText(a.copy.node.name, b.copy.node.name) || byIndex(a.copy, b.copy))
+      .sort(
+        (a, b) =>
+          compareRanks(a.rank, b.rank) || compareText(a.copy.node.name, b.copy.node.name) || byIndex(a.copy, b.copy),
+      )
       .map(({ copy }) => copy);
   }
 
@@ -143,7 +169,11 @@ export class Contest {
 
   /** The standbys that a working primary could hand over to, the best first. */
   successors(from: Copy): Copy[] {
-    return this.inOrder(this.standbys.filter((copy) => this.mayHandOver(from, copy)), () => [], from);
+    return this.inOrder(
+      this.standbys.filter((copy) => this.mayHandOver(from, copy)),
+      () => [],
+      from,
+    );
   }
 
   /** Whether a role is being handed over or given out. */
@@ -161,6 +191,7 @@ export class Contest {
 function isPinned(avoider: Case, node: Node): boolean {
   if (!mayRunOn(avoider, node)) return false;
   if (avoider.frozen) return [...avoider.workload.copies].some((copy) => copy.node === node && isStaying(copy));
-  for (const other of avoider.context.index.view(avoider.rules.replica).leaves.keys()) if (other !== node && other.open) return false;
+  for (const other of avoider.context.index.view(avoider.rules.replica).leaves.keys())
+    if (other !== node && other.open) return false;
   return true;
 }

@@ -12,7 +12,9 @@ export const apart: RuleKind = (spec, { context }) => {
   function counts(copy: Copy, { moment }: Site) {
     if (moment === 'resting' && (copy.node.outage || !isStaying(copy))) return false;
     if (role !== 'primary') return !role || copy.role === 'standby';
-    return moment === 'resting' ? copy.role === 'primary' || copy.role === 'promoting' : copy.role !== 'standby' || copy.heir;
+    return moment === 'resting'
+      ? copy.role === 'primary' || copy.role === 'promoting'
+      : copy.role !== 'standby' || copy.heir;
   }
 
   const { near } = neighbours(others, per, counts, { holdsCount: !role });

@@ -12,7 +12,8 @@ export function followersOf(subject: Case, counts: (mention: Mention) => boolean
   const followers = new Map<Case, string>();
   function follow(mentions: Mention[], widest: string) {
     for (const { by, rule } of mentions.filter(isWith).sort((a, b) => byName(a.by.workload, b.by.workload))) {
-      if (by === subject || followers.has(by) || rule?.spec.for || !by.workload.deployed || by.spec.replicas === 0) continue;
+      if (by === subject || followers.has(by) || rule?.spec.for || !by.workload.deployed || by.spec.replicas === 0)
+        continue;
       const per = widest === 'node' ? (rule?.per ?? 'node') : widest;
       followers.set(by, per);
       follow(relations.mentionsOf(by.workload), per);
@@ -29,7 +30,8 @@ export function runsOn({ workload }: Case, node: Node): boolean {
   return false;
 }
 
-export const hostsOf = ({ workload }: Case) => [...workload.copies].filter((copy) => isSeated(copy) && !copy.ending).map((copy) => copy.node);
+export const hostsOf = ({ workload }: Case) =>
+  [...workload.copies].filter((copy) => isSeated(copy) && !copy.ending).map((copy) => copy.node);
 
 /** Whether the follower's own rules and the node's state would let it be there. */
 export function mayRunOn(follower: Case, node: Node): boolean {
@@ -44,7 +46,8 @@ export function stranded(followers: Map<Case, string>, node: Node, taken: Vector
   for (const [follower, per] of followers) {
     if (per !== 'node') {
       const around = [...follower.context.index.domains.around([node], per)];
-      const suits = (near: Node) => mayRunOn(follower, near) && (runsOn(follower, near) || lacking(near, follower.workload.size.grains) < 0);
+      const suits = (near: Node) =>
+        mayRunOn(follower, near) && (runsOn(follower, near) || lacking(near, follower.workload.size.grains) < 0);
       if (!around.some(suits)) count++;
     } else if (!mayRunOn(follower, node)) count++;
     else if (!runsOn(follower, node)) wanted = plus(wanted, follower.workload.size.grains);

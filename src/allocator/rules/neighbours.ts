@@ -25,7 +25,8 @@ export function neighbours(
   counts: (copy: Copy, site: Site) => boolean,
   { holdsCount }: { holdsCount: boolean },
 ): Neighbours {
-  const isOther = (workload: Workload, site: Site) => workload !== site.subject.workload && others.members.has(workload);
+  const isOther = (workload: Workload, site: Site) =>
+    workload !== site.subject.workload && others.members.has(workload);
   const holdsMatter = (site: Site) => holdsCount && site.moment === 'arriving';
 
   const hosts = perSite((site) =>

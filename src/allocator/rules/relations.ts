@@ -90,11 +90,16 @@ export class Relations {
 }
 
 /** The others that a mention picks out, by name. */
-export const mentioned = ({ by, selector }: Mention) => [...selector.members].filter((one) => one !== by.workload).sort(byName);
+export const mentioned = ({ by, selector }: Mention) =>
+  [...selector.members].filter((one) => one !== by.workload).sort(byName);
 
 /** Whether the mentioned workload is placed before the one that mentions it. Mutual ones keep the usual order. */
 export function precedes(mention: Mention, other: Case): boolean {
   if (mention.rule?.spec.for) return false;
   if (isWith(mention)) return true;
-  return isApart(mention) && !mention.selector.test && !other.mentions.some(({ selector }) => selector.members.has(mention.by.workload));
+  return (
+    isApart(mention) &&
+    !mention.selector.test &&
+    !other.mentions.some(({ selector }) => selector.members.has(mention.by.workload))
+  );
 }

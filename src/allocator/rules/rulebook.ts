@@ -65,8 +65,14 @@ export function rulebookOf(subject: Case): Rulebook {
   const { require, prefer, scores, maxPerNode, replicas } = subject.spec;
   const most = replicas === 'all' ? 1 : maxPerNode;
   const perNode = most === null ? undefined : atMost(most, 'node');
-  if (require.length + prefer.length + scores.length === 0) return { replica: NO_RULES, role: NO_RULES, both: NO_RULES, perNode };
+  if (require.length + prefer.length + scores.length === 0)
+    return { replica: NO_RULES, role: NO_RULES, both: NO_RULES, perNode };
   const compiled = (specs: RuleSpec[]) => specs.map((spec) => compile(spec, subject));
   const both = new RuleSet(compiled(require), compiled(prefer), compiled(scores));
-  return { replica: both.filter((rule) => !rule.spec.for), role: both.filter((rule) => Boolean(rule.spec.for)), both, perNode };
+  return {
+    replica: both.filter((rule) => !rule.spec.for),
+    role: both.filter((rule) => Boolean(rule.spec.for)),
+    both,
+    perNode,
+  };
 }

@@ -32,13 +32,17 @@ export function noWorse({ node: home }: Copy, ranking: Ranking): Required<Pick<G
   return {
     below: [...spread, Number.POSITIVE_INFINITY],
     accepts: (node) =>
-      compareRanks(ranking.spreadOf(node).slice(AHEAD), spread.slice(AHEAD)) <= 0 && compareRanks(ranking.preferencesOf(node), preferences) <= 0,
+      compareRanks(ranking.spreadOf(node).slice(AHEAD), spread.slice(AHEAD)) <= 0 &&
+      compareRanks(ranking.preferencesOf(node), preferences) <= 0,
   };
 }
 
 const softDrain: Improvement = {
   reason: 'soft-drain',
-  suspects: ({ kept }) => kept.filter(({ node: { drain }, role }) => drain?.soft && (!drain.only || (drain.only === 'standbys' && role === 'standby'))),
+  suspects: ({ kept }) =>
+    kept.filter(
+      ({ node: { drain }, role }) => drain?.soft && (!drain.only || (drain.only === 'standbys' && role === 'standby')),
+    ),
   gain(copy, _, ranking) {
     const { below, accepts } = noWorse(copy, ranking);
     return { below, accepts: (node) => accepts(node) && ranking.scoreOf(node) >= ranking.scoreOf(copy.node) };
@@ -62,7 +66,8 @@ const skew: Improvement = {
 
 const spare: Improvement = {
   reason: 'spare',
-  suspects: ({ kept, subject: { context } }) => (context.index.spares.size > 0 ? kept.filter(({ node }) => context.index.spares.has(node)) : []),
+  suspects: ({ kept, subject: { context } }) =>
+    context.index.spares.size > 0 ? kept.filter(({ node }) => context.index.spares.has(node)) : [],
   gain: () => ({}),
 };
 
@@ -74,7 +79,11 @@ const spread: Improvement = {
   },
   gain({ node: home }, _, ranking) {
     const below = ranking.spreadOf(home);
-    return { optional: true, below, accepts: (node) => compareRanks(ranking.spreadOf(node).slice(AHEAD), below.slice(AHEAD)) < 0 };
+    return {
+      optional: true,
+      below,
+      accepts: (node) => compareRanks(ranking.spreadOf(node).slice(AHEAD), below.slice(AHEAD)) < 0,
+    };
   },
 };
 
@@ -112,7 +121,9 @@ function awaitGain(request: Request, ranking: Ranking, { below }: Gain) {
   if (ranking.looksAhead || request.rules.all.some((rule) => rule.others)) return context.watches.anything(subject);
   if (!below) return awaitPlace(request);
   context.watches.facts(subject);
-  const hopeful = [...view.pools.values()].filter((pool) => compareRanks(ranking.leastSpreadIn(pool), below) < 0);
+  const hopeful = [...view.pools.values()].filter(
+    (pool) => compareRanks([...ranking.leastSpreadIn(pool), 0], below) < 0,
+  );
   awaitPlace(request, [...new Set(hopeful.map((pool) => pool.zone.name))]);
 }
 
@@ -124,7 +135,9 @@ export function improve(survey: Survey, copy: Copy, { reason, gain }: Improvemen
   const request = plain.with({ optional: wanted.optional, accepts: wanted.accepts });
   const choice = choose(request, wanted, ranking);
   if (!choice) return void awaitGain(request, ranking, wanted);
-  const cause = copy.node.drain?.soft ? copy.node.drain.cause : Math.max(survey.judge.latestChange(copy), choice.node.changedBy);
+  const cause = copy.node.drain?.soft
+    ? copy.node.drain.cause
+    : Math.max(survey.judge.latestChange(copy), choice.node.changedBy);
   return { arrival: arrivalOf(choice, request), motive: { reason, causes: [cause] } };
 }
 

@@ -26,11 +26,17 @@ export function requestsToLeave(survey: Survey, copy: Copy): Request[] {
 
 /** Whether the nodes that would do for one leaving copy are those that would do for another. */
 export const leavesLikeAny = ({ subject, zoneLoss }: Survey, copy: Copy) =>
-  !copy.request?.to && copy.role === 'standby' && !zoneLoss && copy.replica.copies.length === 1 && subject.rules.both.live.length === 0 && subject.spec.primaries === 0;
+  !copy.request?.to &&
+  copy.role === 'standby' &&
+  !zoneLoss &&
+  copy.replica.copies.length === 1 &&
+  subject.rules.both.live.length === 0 &&
+  subject.spec.primaries === 0;
 
 /** Sends a replica to a node. A stateless primary is demoted first, and moves once that is answered. */
 export function relocate(draft: Draft, survey: Survey, copy: Copy, arrival: Arrival, purpose: Purpose) {
-  if (copy.role === 'standby' || copy.workload.spec.stateful) return place(draft, survey, arrival, purpose, { replacing: copy });
+  if (copy.role === 'standby' || copy.workload.spec.stateful)
+    return place(draft, survey, arrival, purpose, { replacing: copy });
   const heir = new Contest(survey).successors(copy).find((other) => other.serving && !other.busy);
   demote(draft, copy, purpose, heir);
 }
@@ -40,7 +46,8 @@ function handOver(contest: Contest, draft: Draft): Set<Copy> | undefined {
   const { subject } = contest.survey;
   const waiting = new Set<Copy>();
   for (const primary of contest.holders) {
-    const motive = primary.role === 'primary' && isFree(primary, subject) ? disqualification(contest, primary) : undefined;
+    const motive =
+      primary.role === 'primary' && isFree(primary, subject) ? disqualification(contest, primary) : undefined;
     const [heir] = motive ? contest.successors(primary) : [];
     if (!motive || !heir) continue;
     if (heir.serving && isFree(heir, subject)) return void demote(draft, primary, { ...motive, voluntary: true }, heir);
@@ -59,7 +66,12 @@ function depart(survey: Survey, departures: Departure[], draft: Draft) {
   for (const { copy, motive, stage } of departures) {
     if (budget <= 0 || draft.isFull) return;
     if (!isFree(copy, subject) || hasTwin(copy)) continue;
-    if (stage === 'spare' && copy.role === 'standby' && motive.reason !== 'replica-failed' && wholeness?.without(copy)) {
+    if (
+      stage === 'spare' &&
+      copy.role === 'standby' &&
+      motive.reason !== 'replica-failed' &&
+      wholeness?.without(copy)
+    ) {
       wholeness.loses(copy);
       retire(draft, copy, { ...motive, voluntary: true });
       budget--;
@@ -79,27 +91,45 @@ function depart(survey: Survey, departures: Departure[], draft: Draft) {
 
 function isOutdated(copy: Copy, survey: Survey): boolean {
   const { spec, size } = copy.workload;
-  return copy.revision !== spec.revision || (copy.size !== size && !same(copy.size.grains, size.grains)) || copy.resizing !== undefined || survey.regroup?.has(copy) === true;
+  return (
+    copy.revision !== spec.revision ||
+    (copy.size !== size && !same(copy.size.grains, size.grains)) ||
+    copy.resizing !== undefined ||
+    survey.regroup?.has(copy) === true
+  );
 }
 
 /** Standbys go first, so that the role need not run a revision that no standby has. */
 function roll(survey: Survey, draft: Draft) {
   const { subject } = survey;
   const { workload, spec, context } = subject;
-  const stranded = survey.departures.filter(({ copy, stage }) => stage === 'needs-place' && copy.revision !== spec.revision);
+  const stranded = survey.departures.filter(
+    ({ copy, stage }) => stage === 'needs-place' && copy.revision !== spec.revision,
+  );
   const outdated = [...survey.kept.filter((copy) => isOutdated(copy, survey)), ...stranded.map(({ copy }) => copy)];
-  const standbysLag = outdated.some((copy) => copy.role === 'standby' && copy.node.reachable && copy.revision !== spec.revision);
+  const standbysLag = outdated.some(
+    (copy) => copy.role === 'standby' && copy.node.reachable && copy.revision !== spec.revision,
+  );
   let { budget } = survey;
   for (const copy of outdated.sort(byIndex)) {
     if (budget <= 0 || draft.isFull) return;
-    if (!copy.serving || !isFree(copy, subject) || (copy.role !== 'standby' && (standbysLag || copy.role !== 'primary'))) continue;
+    if (
+      !copy.serving ||
+      !isFree(copy, subject) ||
+      (copy.role !== 'standby' && (standbysLag || copy.role !== 'primary'))
+    )
+      continue;
     const wantsSize = !same(copy.size.grains, workload.size.grains) && !survey.departureOf(copy);
     const resizes = wantsSize && mayResize(copy, context.cluster.policy.failoverReserve);
     if (wantsSize) context.watches.node(subject, copy.node);
     const group = survey.regroup?.get(copy) ?? copy.group;
     const reason = resizes ? 'resize' : group !== copy.group ? 'regroup' : 'revision';
     if (reason === 'revision' && copy.revision === spec.revision && !copy.resizing) continue;
-    update(draft, copy, resizes ? workload.size : copy.size, group, { reason, causes: [workload.changedBy], voluntary: true });
+    update(draft, copy, resizes ? workload.size : copy.size, group, {
+      reason,
+      causes: [workload.changedBy],
+      voluntary: true,
+    });
     budget--;
   }
 }
@@ -114,7 +144,13 @@ function turn(subject: Case, draft: Draft) {
   if (!awaitingHeir) return;
   // Standbys leave first: the replacement of one may be the heir that the primary needs.
   const departures = survey.departures.filter(({ copy }) => !awaitingHeir.has(copy));
-  depart(survey, departures.sort((a, b) => Number(a.copy.role !== 'standby') - Number(b.copy.role !== 'standby') || byIndex(b.copy, a.copy)), draft);
+  depart(
+    survey,
+    departures.sort(
+      (a, b) => Number(a.copy.role !== 'standby') - Number(b.copy.role !== 'standby') || byIndex(b.copy, a.copy),
+    ),
+    draft,
+  );
   if (draft.steps.length === before) roll(survey, draft);
 }
 

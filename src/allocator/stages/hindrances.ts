@@ -23,7 +23,9 @@ const ABSENCES: Hindrance[] = ['fencing', 'held', 'backoff', 'grace'];
 /** Its `with` rules ask for a ready replica on the very node, and one is only starting. */
 function awaitsPartner({ subject: { spec, context } }: Survey): boolean {
   const partners = spec.after.filter((name) => spec.require.some((rule) => 'with' in rule && rule.with === name));
-  return partners.some((name) => [...(context.cluster.workloads.get(name)?.copies ?? [])].some((copy) => copy.state === 'starting' && copy.busy));
+  return partners.some((name) =>
+    [...(context.cluster.workloads.get(name)?.copies ?? [])].some((copy) => copy.state === 'starting' && copy.busy),
+  );
 }
 
 function lackOfRoom(survey: Survey, request: Request | undefined): Hindrance {
@@ -31,7 +33,10 @@ function lackOfRoom(survey: Survey, request: Request | undefined): Hindrance {
 }
 
 /** `pending`: the next decision will start some, so it is too early to say. */
-export function whyWaiting<T>(survey: Survey, examine: (request: Request, reason: Hindrance) => T): Finding<T> | 'pending' | undefined {
+export function whyWaiting<T>(
+  survey: Survey,
+  examine: (request: Request, reason: Hindrance) => T,
+): Finding<T> | 'pending' | undefined {
   const { subject, needs, placeable, absent, kept, revive, obstacle } = survey;
   const away = absent && subject.spec.replicas !== 'all' ? kept.flatMap((copy) => absent.get(copy) ?? []) : [];
   const stopped = survey.idle > 0 ? [...halted(survey), ...revive] : [];
@@ -41,12 +46,21 @@ export function whyWaiting<T>(survey: Survey, examine: (request: Request, reason
   if (obstacle && (!need || obstacle === 'frozen')) return { count, reason: obstacle };
   if (!obstacle && stopped.some((copy) => mayRestart(copy, survey))) return 'pending';
   if (!need || (isGang(survey, need) && survey.backoff.paused > 0)) {
-    return { count, reason: ABSENCES.find((reason) => away.includes(reason)) ?? (stopped.some((copy) => copy.replica.copies.length > 1) ? 'fencing' : 'backoff') };
+    return {
+      count,
+      reason:
+        ABSENCES.find((reason) => away.includes(reason)) ??
+        (stopped.some((copy) => copy.replica.copies.length > 1) ? 'fencing' : 'backoff'),
+    };
   }
   const stuck = (requests: Request[]): Finding<T> => {
     const request = requests.at(-1);
     const reason = lackOfRoom(survey, request);
-    return { count, reason, evidence: request && examine(need.node ? request.with({ node: undefined }) : request, reason) };
+    return {
+      count,
+      reason,
+      evidence: request && examine(need.node ? request.with({ node: undefined }) : request, reason),
+    };
   };
   if (isGang(survey, need) || subject.workload.holds.length > 0) {
     const outcome = tryTogether(survey, isGang(survey, need) ? placeable : [need], stuck);
@@ -89,13 +103,20 @@ export function strandedOf(survey: Survey): Stranded[] {
   return stranded;
 }
 
-export function whyBlocked<T>(survey: Survey, stranded: Stranded[], examine: (request: Request, reason: Hindrance) => T): Finding<T> | undefined {
+export function whyBlocked<T>(
+  survey: Survey,
+  stranded: Stranded[],
+  examine: (request: Request, reason: Hindrance) => T,
+): Finding<T> | undefined {
   const { subject, obstacle, departures } = survey;
   const unbegun = departures.filter(({ stage }) => stage === 'needs-place').length;
   if (obstacle === 'frozen') return departures.length > 0 ? { count: departures.length, reason: obstacle } : undefined;
   if (unbegun > 0 && obstacle && subject.spec.stateful) return { count: unbegun, reason: obstacle };
   const [first] = stranded;
-  if (!first) return unbegun > 0 && subject.context.cluster.policy.maxMoves === 0 ? { count: unbegun, reason: 'held' } : undefined;
+  if (!first)
+    return unbegun > 0 && subject.context.cluster.policy.maxMoves === 0
+      ? { count: unbegun, reason: 'held' }
+      : undefined;
   const reason = lackOfRoom(survey, first.request);
   return { count: stranded.length, reason, evidence: first.request && examine(first.request, reason) };
 }

@@ -17,8 +17,15 @@ const MOST_MISSES = 8;
 /** Only a workload that is whole is improved: a missing replica takes the better place without any move. */
 function mayMove(survey: Survey): boolean {
   const { spec } = survey.subject;
-  if (spec.replicas === 'all' || spec.once || survey.obstacle === 'data-unavailable' || (spec.stateful && survey.obstacle)) return false;
-  const settled = survey.needs.length + survey.revive.length + survey.idle === 0 && survey.kept.length === survey.wanted;
+  if (
+    spec.replicas === 'all' ||
+    spec.once ||
+    survey.obstacle === 'data-unavailable' ||
+    (spec.stateful && survey.obstacle)
+  )
+    return false;
+  const settled =
+    survey.needs.length + survey.revive.length + survey.idle === 0 && survey.kept.length === survey.wanted;
   return settled && survey.departures.every(({ stage }) => stage === 'covered');
 }
 
@@ -30,7 +37,8 @@ function moveSuspects(survey: Survey, improvement: Improvement, draft: Draft) {
     const better = improve(survey, copy, improvement);
     if (!better) misses++;
     // Moving another in its stead could cost a move more.
-    else if (!copy.serving || !isFree(copy, survey.subject) || copy.replica.copies.length > 1) return survey.subject.context.watches.anything(survey.subject);
+    else if (!copy.serving || !isFree(copy, survey.subject) || copy.replica.copies.length > 1)
+      return survey.subject.context.watches.anything(survey.subject);
     else {
       relocate(draft, survey, copy, better.arrival, { ...better.motive, voluntary: true });
       budget = copy.role === 'standby' ? budget - 1 : 0;
@@ -44,14 +52,18 @@ function improveRoles(contest: Contest, draft: Draft) {
   for (const primary of contest.inOrder(primaries, () => []).toReversed()) {
     const claim = challenge(contest, primary);
     if (!claim) continue;
-    if (claim.heir.serving && isFree(claim.heir, subject)) return demote(draft, primary, { ...claim.motive, voluntary: true }, claim.heir);
+    if (claim.heir.serving && isFree(claim.heir, subject))
+      return demote(draft, primary, { ...claim.motive, voluntary: true }, claim.heir);
     contest.watchNodes();
   }
 }
 
 const mayChallenge = ({ spec, workload, context, survey }: Case) =>
   survey.hasRoles &&
-  (spec.stickiness !== null || workload.favourite !== undefined || context.relations.mentionsOf(workload).length > 0 || survey.kept.some(({ node }) => node.drain?.soft));
+  (spec.stickiness !== null ||
+    workload.favourite !== undefined ||
+    context.relations.mentionsOf(workload).length > 0 ||
+    survey.kept.some(({ node }) => node.drain?.soft));
 
 function turn(subject: Case, draft: Draft) {
   const { survey } = subject;
@@ -70,7 +82,10 @@ export const improvements = (cluster: Cluster): Duty => ({
   concerns(subject) {
     if (subject.frozen || !subject.workload.deployed) return false;
     const { survey } = subject;
-    return mayChallenge(subject) || (mayMove(survey) && IMPROVEMENTS.some((improvement) => improvement.suspects(survey).length > 0));
+    return (
+      mayChallenge(subject) ||
+      (mayMove(survey) && IMPROVEMENTS.some((improvement) => improvement.suspects(survey).length > 0))
+    );
   },
   turn,
 });

@@ -31,11 +31,19 @@ function displace({ context, workload }: Request, { victims }: Clearing, draft: 
   for (const { copy, choice } of victims) {
     const { survey } = context.caseOf(copy.workload);
     if (!choice) stop(draft, copy, { reason: 'preempted', causes });
-    else if (survey.budget > 0) place(draft, survey, { ...choice, heir: false }, { reason: 'make-room', causes, voluntary: true }, { replacing: copy });
+    else if (survey.budget > 0)
+      place(
+        draft,
+        survey,
+        { ...choice, heir: false },
+        { reason: 'make-room', causes, voluntary: true },
+        { replacing: copy },
+      );
   }
 }
 
-const mayBegin = ({ context }: Request, { victims }: Clearing) => victims.some(({ copy, choice }) => !choice || context.caseOf(copy.workload).survey.budget > 0);
+const mayBegin = ({ context }: Request, { victims }: Clearing) =>
+  victims.some(({ copy, choice }) => !choice || context.caseOf(copy.workload).survey.budget > 0);
 
 /** Makes room for the first need that has none held. Moves that the budget defers are planned again afterwards. */
 export function makeRoom(survey: Survey, need: Need, draft: Draft) {
@@ -59,7 +67,9 @@ export function makeRoomForAll(survey: Survey, needs: Need[], draft: Draft) {
       const requests = requestsOf(survey, need, tally);
       const direct = firstPlace(requests);
       const request = direct?.request ?? requests.at(-1);
-      const clearing = direct ? { node: direct.arrival.node, victims: [] } : request && findClearing(request, { moves: false });
+      const clearing = direct
+        ? { node: direct.arrival.node, victims: [] }
+        : request && findClearing(request, { moves: false });
       if (!request || !clearing) return [];
       for (const { copy } of clearing.victims) trial.lift(copy);
       trial.place(workload, clearing.node, request.role !== undefined);

@@ -9,8 +9,15 @@ import { isApart } from '../rules/relations.ts';
 const BYTES_PER_CORE = { memory: 2 ** 32, disk: 2 ** 36 };
 
 export function bulkOf({ spec }: Case): number {
-  const amounts = [...Object.entries(spec.resources), ...Object.entries(spec.primaries > 0 ? spec.primaryResources : {})];
-  return amounts.reduce((sum, [name, amount]) => sum + (isBytes(name) ? amount / BYTES_PER_CORE[name === 'disk' ? 'disk' : 'memory'] : amount), 0);
+  const amounts = [
+    ...Object.entries(spec.resources),
+    ...Object.entries(spec.primaries > 0 ? spec.primaryResources : {}),
+  ];
+  return amounts.reduce(
+    (sum, [name, amount]) =>
+      sum + (isBytes(name) ? amount / BYTES_PER_CORE[name === 'disk' ? 'disk' : 'memory'] : amount),
+    0,
+  );
 }
 
 /** One workload's replicas that are to be placed, and where the next stands among all. */
@@ -41,7 +48,14 @@ export class Task {
     const running = tally.total - idle;
     const firstsLead = context.lostZones.length > 0 && context.cluster.policy.zoneLoss === 'tiered';
     const givesWay = Number(mentions.some(isApart));
-    this.rank = [Number(firstsLead && running > 0), -spec.priority, Math.min(running, 2), running < 2 ? 0 : running / wanted, givesWay, -this.#bulk];
+    this.rank = [
+      Number(firstsLead && running > 0),
+      -spec.priority,
+      Math.min(running, 2),
+      running < 2 ? 0 : running / wanted,
+      givesWay,
+      -this.#bulk,
+    ];
   }
 }
 
@@ -51,4 +65,5 @@ export interface Ticket {
   rank: Rank;
 }
 
-export const compareTickets = (a: Ticket, b: Ticket) => compareRanks(a.rank, b.rank) || byName(a.task.subject.workload, b.task.subject.workload);
+export const compareTickets = (a: Ticket, b: Ticket) =>
+  compareRanks(a.rank, b.rank) || byName(a.task.subject.workload, b.task.subject.workload);

@@ -18,13 +18,17 @@ import { guarded, isOpen, type Stage } from './stage.ts';
 /** A replica that has waited is placed because of the event that gave it a node, too. */
 function purposeOf({ motive }: Need, { node }: Arrival, { workload, context }: Case): Purpose {
   const enabler = Math.max(node.changedBy, context.cluster.policyChangedBy);
-  return workload.waiting && enabler > workload.waiting.position && !motive.causes.includes(enabler) ? { ...motive, causes: [...motive.causes, enabler] } : motive;
+  return workload.waiting && enabler > workload.waiting.position && !motive.causes.includes(enabler)
+    ? { ...motive, causes: [...motive.causes, enabler] }
+    : motive;
 }
 
 function meet(task: Task, need: Need, arrival: Arrival, draft: Draft) {
   const { subject, survey } = task;
   const { holds } = subject.workload;
-  const used = holds.find(({ node }) => node === arrival.node) ?? (holds.length >= task.needs.length - task.done ? holds.at(-1) : undefined);
+  const used =
+    holds.find(({ node }) => node === arrival.node) ??
+    (holds.length >= task.needs.length - task.done ? holds.at(-1) : undefined);
   if (used) release(used, draft);
   place(draft, survey, arrival, purposeOf(need, arrival, subject), need);
   task.done++;
@@ -49,12 +53,14 @@ function placeGang(task: Task, draft: Draft) {
   const { holds } = subject.workload;
   const outcome = survey.backoff.paused > 0 ? { stuck: undefined } : tryTogether(survey, needs, () => undefined);
   if ('arrivals' in outcome) {
-    for (const [i, arrival] of outcome.arrivals.entries()) if (!draft.isFull && needs[i]) meet(task, needs[i], arrival, draft);
+    for (const [i, arrival] of outcome.arrivals.entries())
+      if (!draft.isFull && needs[i]) meet(task, needs[i], arrival, draft);
     return;
   }
   subject.context.watches.anything(subject);
   if (holds.length === 0) makeRoomForAll(survey, needs, draft);
-  else if (!holds.some(({ node }) => [...node.copies].some(isDeparting))) for (const hold of holds) release(hold, draft);
+  else if (!holds.some(({ node }) => [...node.copies].some(isDeparting)))
+    for (const hold of holds) release(hold, draft);
 }
 
 /** Takes the task's next step. Says whether that was a plain placement, after which its survey is still good. */
@@ -68,7 +74,9 @@ function advance(task: Task, draft: Draft): boolean {
     }
     const holding = subject.workload.holds.length > 0;
     const outcome = holding ? tryTogether(survey, [need], () => undefined) : undefined;
-    const arrival = outcome ? 'arrivals' in outcome && outcome.arrivals[0] : firstPlace(requestsOf(survey, need))?.arrival;
+    const arrival = outcome
+      ? 'arrivals' in outcome && outcome.arrivals[0]
+      : firstPlace(requestsOf(survey, need))?.arrival;
     if (arrival) {
       meet(task, need, arrival, draft);
       return !holding && !(need.node && subject.rules.replica.live.length > 0);
@@ -124,7 +132,9 @@ export class Placement implements Stage {
     const { subject } = task;
     const before = draft.steps.length;
     for (const mention of subject.mentions) {
-      for (const leader of mention.required && mention.rule ? mentioned(mention).map((one) => subject.context.caseOf(one)) : []) {
+      for (const leader of mention.required && mention.rule
+        ? mentioned(mention).map((one) => subject.context.caseOf(one))
+        : []) {
         const first = precedes(mention, leader) && !path.includes(leader) ? this.#tasks.get(leader) : undefined;
         const actor = first && this.#turn(first, draft, [...path, subject]);
         if (draft.steps.length > before) return actor;

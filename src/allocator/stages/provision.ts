@@ -21,20 +21,26 @@ export function provision(subject: Case, stranded: Stranded[], draft: Draft) {
   const { cluster } = context;
   if (!cluster.policy.provision || subject.frozen || spec.replicas === 'all') return;
   const missing = workload.waiting?.reason === 'no-room' ? survey.placeable.length - workload.holds.length : 0;
-  const replacements = workload.blocked?.reason === 'no-room' ? stranded.filter(({ request }) => request && !request.terms.node) : [];
+  const replacements =
+    workload.blocked?.reason === 'no-room' ? stranded.filter(({ request }) => request && !request.terms.node) : [];
   const ordered = cluster.orders.filter((order) => order.workload === workload.name).length;
   const count = Math.min(missing + replacements.length - ordered, MOST_NODES);
   if (count <= 0 || !mayRetry(subject, workload.provisionRetry)) return;
   const motives = replacements.flatMap(({ copy }) => survey.departureOf(copy)?.motive ?? []);
   const isUpgrade = missing === 0 && motives.every(({ reason }) => reason === 'node-upgrade');
-  const causes = [...(missing > 0 ? survey.placeable.slice(0, 1).map((need) => need.motive) : []), ...motives.slice(0, 8)].flatMap((motive) => motive.causes);
+  const causes = [
+    ...(missing > 0 ? survey.placeable.slice(0, 1).map((need) => need.motive) : []),
+    ...motives.slice(0, 8),
+  ].flatMap((motive) => motive.causes);
   draft.issue({
     type: 'provision',
     data: {
       reason: isUpgrade ? 'node-upgrade' : 'deficit',
       workload: workload.name,
       count,
-      resources: subject.reserves ? cluster.resources.plainOf(plus(workload.size.grains, workload.primarySize.grains)) : spec.resources,
+      resources: subject.reserves
+        ? cluster.resources.plainOf(plus(workload.size.grains, workload.primarySize.grains))
+        : spec.resources,
       indexes: unusedIndexes(cluster, count),
       require: spec.require,
       exclusive: spec.exclusive,

@@ -40,9 +40,13 @@ function tellWaiting(subject: Case, draft: Draft) {
   const isNews = (count: number, reason: Hindrance) => waiting?.missing !== count || waiting.reason !== reason;
   const brief = whyWaiting(survey, () => undefined);
   if (brief === 'pending') return;
-  if (!brief) return waiting && draft.note({ type: 'workload.waiting', data: { workload: name, missing: 0, reason: waiting.reason } });
+  if (!brief)
+    return (
+      waiting && draft.note({ type: 'workload.waiting', data: { workload: name, missing: 0, reason: waiting.reason } })
+    );
   const { count, reason } = brief;
-  const givenUp = reason === 'frozen' || reason === 'data-unavailable' ? 0 : Math.min(overdue(subject, count), survey.needs.length);
+  const givenUp =
+    reason === 'frozen' || reason === 'data-unavailable' ? 0 : Math.min(overdue(subject, count), survey.needs.length);
   if (givenUp > 0) return draft.note({ type: 'workload.abandoned', data: { workload: name, missing: givenUp } });
   if (!isNews(count, reason)) return;
   const full = reason === 'no-room' ? whyWaiting(survey, refusalsOf) : undefined;
@@ -53,7 +57,10 @@ function tellWaiting(subject: Case, draft: Draft) {
 function tellBlocked({ workload, survey }: Case, stranded: Stranded[], draft: Draft) {
   const { name, blocked } = workload;
   const found = whyBlocked(survey, stranded, (request: Request) => request);
-  if (!found) return blocked && draft.note({ type: 'workload.blocked', data: { workload: name, blocked: 0, reason: blocked.reason } });
+  if (!found)
+    return (
+      blocked && draft.note({ type: 'workload.blocked', data: { workload: name, blocked: 0, reason: blocked.reason } })
+    );
   const { count, reason, evidence } = found;
   if (blocked?.blocked === count && blocked.reason === reason) return;
   const refusals = reason === 'no-room' && evidence ? refusalsOf(evidence) : undefined;
@@ -62,9 +69,13 @@ function tellBlocked({ workload, survey }: Case, stranded: Stranded[], draft: Dr
 
 function tellPrimaries({ name, copies, announced, epoch }: Workload, draft: Draft) {
   const holders = [...copies].filter((copy) => copy.role !== 'standby');
-  const nodes = holders.filter((copy) => copy.role !== 'promoting').map((copy) => copy.node.name).sort(compareText);
+  const nodes = holders
+    .filter((copy) => copy.role !== 'promoting')
+    .map((copy) => copy.node.name)
+    .sort(compareText);
   const isNewTerm = epoch !== announced.epoch && nodes.length > 0 && nodes.length === holders.length;
-  if (isNewTerm || nodes.join('\0') !== announced.nodes.join('\0')) draft.note({ type: 'workload.primaries', data: { workload: name, nodes, epoch } });
+  if (isNewTerm || nodes.join('\0') !== announced.nodes.join('\0'))
+    draft.note({ type: 'workload.primaries', data: { workload: name, nodes, epoch } });
 }
 
 function turn(subject: Case, draft: Draft) {
@@ -87,7 +98,12 @@ function turn(subject: Case, draft: Draft) {
 export const review: Duty = {
   concerns({ workload, survey }) {
     const { needs, departures, idle, hasRoles } = survey;
-    return needs.length + departures.length + workload.announced.nodes.length > 0 || idle > 0 || hasRoles || Boolean(workload.waiting ?? workload.blocked);
+    return (
+      needs.length + departures.length + workload.announced.nodes.length > 0 ||
+      idle > 0 ||
+      hasRoles ||
+      Boolean(workload.waiting ?? workload.blocked)
+    );
   },
   turn,
 };

@@ -38,7 +38,8 @@ const shed: Step = (contest, draft) => {
 /** The hand-over of a primary whose replacement was started is part of that change, and a forced one cannot wait. */
 const depose: Step = (contest, draft) => {
   for (const primary of contest.holders) {
-    const motive = primary.role === 'primary' && isIdle(primary, contest) ? disqualification(contest, primary) : undefined;
+    const motive =
+      primary.role === 'primary' && isIdle(primary, contest) ? disqualification(contest, primary) : undefined;
     if (!motive || !(motive.forced || contest.survey.departureOf(primary)?.stage === 'covered')) continue;
     const successors = contest.inTransit ? [] : contest.successors(primary);
     const heir = successors.find((copy) => copy.serving && isIdle(copy, contest));
@@ -60,7 +61,8 @@ const fill: Step = (contest, draft) => {
       ? copy.serving && mayRetry(survey.subject, copy.retry)
       : !(copy.yielded && survey.departureOf(copy)) && !(survey.departureOf(copy) && survey.judge.evicts(copy));
   const candidates = standbys.filter((copy) => mayTake(copy) && contest.isEligible(copy));
-  const ahead = (copy: Copy) => (isFailover ? [] : [Number(!(vacancy && copy.heir)), Number(contest.isTransient(copy))]);
+  const ahead = (copy: Copy) =>
+    isFailover ? [] : [Number(!(vacancy && copy.heir)), Number(contest.isTransient(copy))];
   const best = contest.inOrder(candidates, ahead).slice(0, wanted - holders.length);
   const copy = best.find((one) => one.serving && isIdle(one, contest));
   if (!copy) {

@@ -5,7 +5,8 @@ import type { Draft } from '../draft.ts';
 import type { Stage } from './stage.ts';
 
 /** A spare stays one while it is open, until the replacement of a failure arrives on it. */
-const staysSpare = (node: Node) => node.open && ![...node.copies].some((copy) => copy.state === 'starting' && !copy.hasData && copy.busy);
+const staysSpare = (node: Node) =>
+  node.open && ![...node.copies].some((copy) => copy.state === 'starting' && !copy.hasData && copy.busy);
 
 /** Keeps `policy.spares` nodes chosen: the emptiest, and the largest on a tie. */
 export class Spares implements Stage {
@@ -30,10 +31,17 @@ export class Spares implements Stage {
     const { cluster, index } = this.#context;
     const staying = this.#staying();
     const resources = cluster.resources.all.toSorted(compareText).map((name) => cluster.resources.numberOf(name));
-    const bySize = (a: Node, b: Node) => resources.map((resource) => at(b.limit, resource) - at(a.limit, resource)).find(Boolean) ?? 0;
-    const emptiest = (a: Node, b: Node) => a.fill() - b.fill() || a.copies.size - b.copies.size || bySize(a, b) || byName(a, b);
-    const others = [...cluster.nodes.values()].filter((node) => !staying.includes(node) && staysSpare(node) && node.holds.length === 0);
-    const nodes = [...staying.sort(emptiest), ...others.sort(emptiest)].slice(0, cluster.policy.spares).map(({ name }) => name).sort(compareText);
+    const bySize = (a: Node, b: Node) =>
+      resources.map((resource) => at(b.limit, resource) - at(a.limit, resource)).find(Boolean) ?? 0;
+    const emptiest = (a: Node, b: Node) =>
+      a.fill() - b.fill() || a.copies.size - b.copies.size || bySize(a, b) || byName(a, b);
+    const others = [...cluster.nodes.values()].filter(
+      (node) => !staying.includes(node) && staysSpare(node) && node.holds.length === 0,
+    );
+    const nodes = [...staying.sort(emptiest), ...others.sort(emptiest)]
+      .slice(0, cluster.policy.spares)
+      .map(({ name }) => name)
+      .sort(compareText);
     if (nodes.join('\0') !== cluster.spares.join('\0')) draft.note({ type: 'spares.chosen', data: { nodes } });
     this.#triedAt = nodes.length < cluster.policy.spares ? index.loads.cursor() : -1;
   }

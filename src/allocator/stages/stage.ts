@@ -27,7 +27,10 @@ export function guarded<T>(subject: Case, draft: Draft, work: () => T): T | unde
   try {
     return work();
   } catch (error) {
-    draft.note({ type: 'allocator.failed', data: { workload: subject.workload.name, error: String(error).slice(0, 1000) } });
+    draft.note({
+      type: 'allocator.failed',
+      data: { workload: subject.workload.name, error: String(error).slice(0, 1000) },
+    });
     return undefined;
   }
 }

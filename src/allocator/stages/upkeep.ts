@@ -1,6 +1,7 @@
 // What needs neither a choice of node nor a budget: fences, restarts in place, and the next step of what was begun.
 import { byName } from '../../cluster/node.ts';
 import type { Copy, Motive } from '../../cluster/replica.ts';
+import { awaitPlace } from '../agenda/awaiting.ts';
 import type { Case } from '../case.ts';
 import { firstPlace, place, requestsFor } from '../choice/placing.ts';
 import type { Draft } from '../draft.ts';
@@ -9,7 +10,6 @@ import { hasTwin, needsFence, needsStart } from '../needs/condition.ts';
 import type { Departure, Survey } from '../needs/survey.ts';
 import { Wholeness } from '../needs/wholeness.ts';
 import { restart, retire, stop, unretire } from '../orders.ts';
-import { awaitPlace } from '../agenda/awaiting.ts';
 import { betterPlace } from './better-place.ts';
 import type { Duty } from './stage.ts';
 
@@ -20,7 +20,11 @@ function fence(subject: Case, draft: Draft) {
   const nodes = new Set([...subject.workload.copies].filter(needsFence).map((copy) => copy.node));
   for (const { name, outage, fence } of [...nodes].sort(byName)) {
     if (draft.isFull || !outage || fence || !mayRetry(subject, outage.fenceRetry)) continue;
-    draft.issue({ type: 'fence', data: { reason: outage.withZone ? 'zone-lost' : 'node-failed', node: name }, causes: [outage.cause] });
+    draft.issue({
+      type: 'fence',
+      data: { reason: outage.withZone ? 'zone-lost' : 'node-failed', node: name },
+      causes: [outage.cause],
+    });
   }
 }
 
@@ -43,12 +47,15 @@ function finishEnding(copy: Copy, survey: Survey, wholeness: Wholeness, draft: D
   const begun = leaving && state !== 'ready' && state !== 'starting' && state !== 'halted' ? leaving : undefined;
   const voluntary = workload.spec.stateful && begun?.reason !== 'stale' && begun?.reason !== 'replica-failed';
   if (begun && state === 'retiring') return retire(draft, copy, { ...begun, voluntary });
-  if (begun) return survey.dataUnavailable && state === 'retired' ? undefined : stop(draft, copy, { ...begun, voluntary });
-  if (!workload.spec.stateful || !hasData || wholeness.without(copy)) stop(draft, copy, { reason: 'stale', causes: [node.changedBy] });
+  if (begun)
+    return survey.dataUnavailable && state === 'retired' ? undefined : stop(draft, copy, { ...begun, voluntary });
+  if (!workload.spec.stateful || !hasData || wholeness.without(copy))
+    stop(draft, copy, { reason: 'stale', causes: [node.changedBy] });
 }
 
 function takeBack(copy: Copy, { subject }: Survey, draft: Draft) {
-  if (copy.state.startsWith('retir')) unretire(draft, copy, { reason: 'missing', causes: [subject.workload.changedBy] });
+  if (copy.state.startsWith('retir'))
+    unretire(draft, copy, { reason: 'missing', causes: [subject.workload.changedBy] });
   else restart(draft, copy, { reason: 'node-recovered', causes: [copy.node.changedBy] });
 }
 
@@ -72,17 +79,22 @@ function restartMotive({ node, workload, behind }: Copy): Motive {
 
 /** The copies that should run where they are, and do not. */
 export function halted({ kept, departures, judge, absent }: Survey): Copy[] {
-  const leavingLater = departures.filter(({ copy, stage }) => stage === 'needs-place' && needsStart(copy) && !judge.evicts(copy));
+  const leavingLater = departures.filter(
+    ({ copy, stage }) => stage === 'needs-place' && needsStart(copy) && !judge.evicts(copy),
+  );
   return [...kept.filter((copy) => needsStart(copy) && !absent?.has(copy)), ...leavingLater.map(({ copy }) => copy)];
 }
 
-export const mayRestart = (copy: Copy, { subject, backoff }: Survey) => !hasTwin(copy) && isFree(copy, subject) && backoff.mayRestartOn(copy.node);
+export const mayRestart = (copy: Copy, { subject, backoff }: Survey) =>
+  !hasTwin(copy) && isFree(copy, subject) && backoff.mayRestartOn(copy.node);
 
 /** A stateless primary that gave up the role in order to move does so before anything can promote it again. */
 function moveYielded(copy: Copy, survey: Survey, draft: Draft) {
   const departure = survey.departureOf(copy);
   if (departure && departure.stage !== 'needs-place') return;
-  const requests = departure ? requestsFor(survey, { replacing: copy, node: survey.subject.context.cluster.nodes.get(copy.request?.to ?? '') }) : [];
+  const requests = departure
+    ? requestsFor(survey, { replacing: copy, node: survey.subject.context.cluster.nodes.get(copy.request?.to ?? '') })
+    : [];
   const found = departure ? firstPlace(requests) : undefined;
   const better = departure ? found && { arrival: found.arrival, motive: departure.motive } : betterPlace(survey, copy);
   if (better) place(draft, survey, better.arrival, { ...better.motive, voluntary: true }, { replacing: copy });
@@ -109,7 +121,9 @@ function turn(subject: Case, draft: Draft) {
   for (const copy of restarts) if (!draft.isFull && mayRestart(copy, survey)) restart(draft, copy, restartMotive(copy));
   if (draft.steps.length > before || spec.stateful || !workload.vacancy || !workload.deployed) return;
   const copies = [...workload.copies];
-  const yielded = copies.some((copy) => copy.heir) ? undefined : copies.find((copy) => copy.yielded && copy.serving && ready(copy));
+  const yielded = copies.some((copy) => copy.heir)
+    ? undefined
+    : copies.find((copy) => copy.yielded && copy.serving && ready(copy));
   if (yielded) moveYielded(yielded, survey, draft);
 }
 
@@ -118,7 +132,9 @@ export const upkeep: Duty = {
     if (subject.frozen) return false;
     const { ending, departures, absent, idle } = subject.survey;
     const { holds, vacancy } = subject.workload;
-    return ending.length + departures.length + holds.length > 0 || idle > 0 || absent !== undefined || vacancy !== undefined;
+    return (
+      ending.length + departures.length + holds.length > 0 || idle > 0 || absent !== undefined || vacancy !== undefined
+    );
   },
   turn,
 };

@@ -9,7 +9,7 @@ import { daemon, freePorts, Missing } from './daemon.mjs';
 
 const DEBIAN = '/usr/lib/postgresql';
 
-function programDirectory() {
+export function programDirectory() {
   // Debian keeps the server's programs off the PATH.
   const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) : [];
   const places = [...(process.env.PATH ?? '').split(delimiter), ...versions.map((v) => join(DEBIAN, v, 'bin'))];

@@ -15,7 +15,11 @@ export function virtualClock() {
     return timer;
   }
   const cancel = (timer) => timer && Object.assign(timer, { callback: undefined });
-  Object.assign(globalThis, { setTimeout: after, clearTimeout: cancel, setImmediate: (callback) => after(callback, 1) });
+  Object.assign(globalThis, {
+    setTimeout: after,
+    clearTimeout: cancel,
+    setImmediate: (callback) => after(callback, 1),
+  });
   Date.now = () => now;
 
   return {

@@ -123,7 +123,7 @@ export const INJURIES = {
       await run(program('pg_dump'), ['-Fc', '-f', dump, site.databaseUrl('allot')]);
       await site.placesReplicas();
       await site.sql('create database restored', 'postgres');
-      await run(program('pg_restore'), ['-d', site.databaseUrl('restored'), dump]).finally(() => rmSync(dump));
+      await run(program('pg_restore'), ['-1', '-d', site.databaseUrl('restored'), dump]).finally(() => rmSync(dump));
       await site.sql('drop database allot with (force)', 'postgres');
       await site.sql('alter database restored rename to allot', 'postgres');
     },

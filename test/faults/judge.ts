@@ -48,7 +48,7 @@ function judgeInputs(inputs, entries) {
   assert.equal(recorded[next], undefined, 'an entry has no input, or its input was taken twice');
 }
 
-function judgeReceipts(receipts, entries) {
+export function judgeReceipts(receipts, entries) {
   const at = new Map(entries.map((entry) => [`${entry.cluster}@${entry.position}`, entry]));
   const accepted = new Set(entries.filter((e) => e.kind === 'event').map((e) => identity(e.cluster, e.event)));
   for (const receipt of receipts) {
@@ -63,7 +63,7 @@ function judgeReceipts(receipts, entries) {
 }
 
 /** Every command seen is in the ledger under that id, first seen in order; and every one that is owed was seen. */
-function judgeCommands(seen, entries, isOwed) {
+export function judgeCommands(seen, entries, isOwed) {
   const issued = new Map();
   for (const entry of entries) {
     for (const step of entry.steps?.filter(({ sequence }) => sequence) ?? []) {

@@ -66,6 +66,10 @@ export class Load {
   }
 
   answer({ id, subject }, outcome = 'succeeded') {
-    return { ...this.event(subject, `command.${outcome}`, { command: id }), id: `${id}-${outcome}`, source: 'executor' };
+    return {
+      ...this.event(subject, `command.${outcome}`, { command: id }),
+      id: `${id}-${outcome}`,
+      source: 'executor',
+    };
   }
 }

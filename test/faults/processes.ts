@@ -46,5 +46,5 @@ export async function post(url, events) {
   const answer = await fetch(`${url}/v1/events`, request)
     .then((response) => response.json())
     .catch(() => undefined);
-  return answer?.receipts;
+  return Array.isArray(answer) ? answer : undefined;
 }

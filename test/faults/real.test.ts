@@ -4,6 +4,7 @@ import { INJURIES } from './injuries.ts';
 import { fold, judge, unrest } from './judge.ts';
 import { randomFrom } from './load.ts';
 import { until } from './processes.ts';
+import { expectRowsOf } from './rows.ts';
 import { Site } from './site.ts';
 
 const FAULTS = Number(process.env.FAULTS ?? 0);
@@ -27,23 +28,6 @@ async function observe(site) {
   return { ledger, inputs, commands, receipts: site.receipts };
 }
 
-async function expectRowsOf(site, clusters, ledger) {
-  const sorted = (rows) => rows.map((row) => Object.values(row).join(' ')).sort();
-  const placements = clusters.flatMap(({ name, replicas }) =>
-    [...replicas.values()].flatMap(({ id, copies }) => copies.map((copy) => [name, id, copy.node.name])),
-  );
-  const entries = ledger.flat().map((line) => JSON.parse(line));
-  const events = entries.filter(({ kind }) => kind === 'event').map(({ cluster, event }) => [cluster, event.id]);
-  const commands = entries.flatMap(({ steps = [] }) => steps.filter(({ sequence }) => sequence));
-  const rows = async (query) => sorted(await site.sql(query));
-  await expect
-    .poll(() => rows('select count(*) from allot.events'), { timeout: 120_000 })
-    .toEqual([`${events.length}`]);
-  expect(await rows('select cluster, id from allot.events')).toEqual(sorted(events));
-  await expect.poll(() => rows('select cluster, replica, node from allot.placements')).toEqual(sorted(placements));
-  expect(await rows('select count(*) from allot.commands')).toEqual([`${commands.length}`]);
-}
-
 test('the promise holds under real faults', { timeout: 300_000 + FAULTS * 30_000 }, async (context) => {
   const site = await new Site().start(context, randomFrom(Number(process.env.SEED ?? 1)), FAULTS > 0 ? 3 : 1);
   context.onTestFailed(() => console.error(site.processes.map(({ log }) => log.slice(-6000)).join('\n\n')));
@@ -59,7 +43,7 @@ test('the promise holds under real faults', { timeout: 300_000 + FAULTS * 30_000
   }
 
   await site.calm();
-  let problems;
+  let problems = [];
   const seen = await until(async () => {
     await site.submit(site.load.calm());
     const before = await observe(site);
@@ -68,10 +52,10 @@ test('the promise holds under real faults', { timeout: 300_000 + FAULTS * 30_000
     const after = await observe(site);
     const sizes = ({ ledger, inputs, commands }) => `${[ledger.flat().length, inputs.flat().length, commands.length]}`;
     return sizes(before) === sizes(after) && after;
-  }, 180_000).catch((error) => expect.fail(`${error.message}\n${problems?.join('\n')}`));
+  }, 180_000).catch((error) => expect.fail(`${error.message}\n${problems.join('\n')}`));
 
   const totals = judge(seen);
-  await expectRowsOf(site, fold(seen.ledger.flat()), seen.ledger);
+  await expectRowsOf((query) => site.sql(query), seen.ledger);
   await until(site.api.isReady);
   console.log(done, totals, (await site.allot('verify')).stdout);
   expect(Math.min(...Object.values(totals))).toBeGreaterThan(0);

@@ -17,7 +17,7 @@ import { post, role, until } from './processes.ts';
 export const SESSION_MS = 2000;
 export const PARTITIONS = [0, 1, 2];
 /** One on each partition. */
-const CLUSTERS = ['a', 'c', 'd'];
+const CLUSTERS = ['a', 'b', 'f'];
 
 export const run = (program, args, env) =>
   promisify(execFile)(program, args, { env: { ...process.env, ...env }, maxBuffer: 1 << 30 });

@@ -22,7 +22,9 @@ const MECHANISMS = { migrate: 'plain', worker: 'scram-sha-512', api: 'scram-sha-
 function documentedAcls() {
   const { AclResourceTypes: resources, AclOperationTypes: operations, ResourcePatternTypes: patterns } = kafkajs;
   const constant = (words) => words.replace(/(?<=[a-z])(?=[A-Z])/g, '_').toUpperCase();
-  const rows = readFileSync('docs/running.md', 'utf8').matchAll(/^\| (.+) \| (Topic|Group|TransactionalId) \| (.+) \| (.+) \|$/gm);
+  const rows = readFileSync('docs/running.md', 'utf8').matchAll(
+    /^\| (.+) \| (Topic|Group|TransactionalId) \| (.+) \| (.+) \|$/gm,
+  );
   return [...rows].flatMap(([, roles, type, names, allowed]) =>
     roles.split(', ').flatMap((role) =>
       [...names.matchAll(/`(.+?)(\*?)`/g)].flatMap(([, resourceName, star]) =>
@@ -109,7 +111,6 @@ test('each role works with its documented ACLs, and wrong credentials are named 
   expect((await linesIn(ledger)).length).toBeGreaterThan(events.length);
   await expect.poll(() => snapshotOf(ledger, 'default')).toBeDefined();
   await expect.poll(() => recordsIn(root, 'notices')).not.toEqual([]);
-  await expect.poll(() => recordsIn(root, 'commands')).not.toEqual([]);
 
   const refusals = [
     [() => ledger.writer(0), /ACLs/],
@@ -126,6 +127,7 @@ test('each role works with its documented ACLs, and wrong credentials are named 
     expect(error).toBeInstanceOf(SetupError);
     logged += error.stack;
   }
+  await expect.poll(() => recordsIn(root, 'commands')).not.toEqual([]);
   expect(logged).toContain('kafkajs');
   expect(logged).not.toContain(PASSWORD);
 });

@@ -9,7 +9,7 @@ export const quiet = pino({ level: 'silent' });
 export async function recordsIn(connection, suffix, partition = 0) {
   const all = [];
   for await (const { records } of read(connection, { topic: connection.name(suffix), partition }, 0)) {
-    all.push(...records);
+    for (const record of records) all.push(record);
   }
   return all;
 }

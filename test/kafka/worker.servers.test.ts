@@ -14,10 +14,19 @@ import { adminOf, freshTopics } from './broker.ts';
 const entriesIn = async (ledger, kind, partition = 0) =>
   (await linesIn(ledger, partition)).map((line) => JSON.parse(line)).filter((entry) => entry.kind === kind);
 const idsIn = async (ledger) => (await entriesIn(ledger, 'event')).map((entry) => entry.event.id);
-const messagesIn = async (connection, topic) => (await recordsIn(connection, topic)).map(({ value }) => JSON.parse(value));
+const messagesIn = async (connection, topic) =>
+  (await recordsIn(connection, topic)).map(({ value }) => JSON.parse(value));
 const send = (connection, records) => new Sender(connection).send(connection.name('events'), records);
 const asRecord = (one) => ({ key: one.subject, value: JSON.stringify(one) });
 const asInputs = (...events) => events.map((one) => ({ event: one }));
+const progress = (connection) => ({ groupId: connection.name('workers'), topics: [connection.name('events')] });
+
+/** The broker then compresses the events with the Java client's own code. */
+async function compressWith(connection, codec) {
+  const resource = { type: kafkajs.ConfigResourceTypes.TOPIC, name: connection.name('events') };
+  const configEntries = [{ name: 'compression.type', value: codec }];
+  await (await adminOf(connection)).alterConfigs({ resources: [{ ...resource, configEntries }] });
+}
 
 withKafka('a worker on Kafka', () => {
   test.for([
@@ -37,14 +46,14 @@ withKafka('a worker on Kafka', () => {
     await expect.poll(() => idsIn(ledger)).toEqual(first.map(({ id }) => id));
     expect(used).toHaveBeenCalled();
 
-    // The broker compresses with the Java client's own code.
-    const configEntries = [{ name: 'compression.type', value: codec }];
+    await compressWith(connection, codec);
     const admin = await adminOf(connection);
-    await admin.alterConfigs({ resources: [{ type: kafkajs.ConfigResourceTypes.TOPIC, name: topic, configEntries }] });
     await vi.waitUntil(async () => {
       used.mockClear();
       const { next } = await send(connection, second.map(asRecord));
-      await expect.poll(async () => (await admin.fetchOffsets(progress(connection)))[0].partitions[0].offset).toBe(`${next}`);
+      await expect
+        .poll(async () => (await admin.fetchOffsets(progress(connection)))[0].partitions[0].offset)
+        .toBe(`${next}`);
       return used.mock.calls.length > 0;
     }, 30_000);
     expect(await idsIn(ledger)).toEqual([...first, ...second].map(({ id }) => id));
@@ -76,7 +85,32 @@ withKafka('a worker on Kafka', () => {
     expect((await entriesIn(ledger, 'event'))[0].event.extensions).toEqual({ traceparent: '00-ab' });
     const complaints = bad.map(([, message]) => expect.stringMatching(message));
     expect((await entriesIn(ledger, 'rejection')).map(({ message }) => message)).toEqual(complaints);
-    await expect.poll(async () => (await messagesIn(connection, 'notices')).map(({ data }) => data.message)).toEqual(complaints);
+    await expect
+      .poll(async () => (await messagesIn(connection, 'notices')).map(({ data }) => data.message))
+      .toEqual(complaints);
+  });
+
+  test.for(['gzip', 'zstd'])('a %s batch that opens to a huge size is rejected whole', async (codec) => {
+    const { settings, connection, ledger } = await freshTopics();
+    await compressWith(connection, codec);
+    const messages = [{ value: 'small' }, { value: Buffer.alloc(129 << 20) }];
+    const producer = await connection.link().producer();
+    await producer.send({ topic: connection.name('events'), compression: kafkajs.CompressionTypes.GZIP, messages });
+    const { submit } = await startWorker(settings);
+    expect(await submit(asInputs(joined('n1')))).toMatchObject([{ status: 'accepted' }]);
+    expect(await entriesIn(ledger, 'rejection')).toMatchObject([
+      { message: expect.stringContaining('offsets 0 to 1 holds more than') },
+    ]);
+  });
+
+  test('a batch of more records than a call takes arguments is read', async () => {
+    const { settings, connection } = await freshTopics();
+    const count = 150_000;
+    const options = ['linger.ms=60000', `batch.num.messages=${count}`, `queue.buffering.max.messages=${count}`];
+    const roomy = [...options, 'batch.size=9000000', 'message.max.bytes=9000000'].flatMap((one) => ['-X', one]);
+    const target = ['-P', '-b', settings.brokers.join(), '-t', connection.name('events'), '-z', 'gzip'];
+    execFileSync('kcat', [...target, ...roomy], { input: 'x\n'.repeat(count) });
+    expect((await recordsIn(connection, 'events')).length).toBe(count);
   });
 
   test('an event on the wrong partition is rejected there, with the setting that mends it', async () => {
@@ -120,7 +154,9 @@ withKafka('a worker on Kafka', () => {
     await (await adminOf(connection)).deleteTopicRecords({ topic: connection.name('events'), partitions });
     await startWorker(settings);
     await expect.poll(() => idsIn(ledger)).toEqual([events[0].id, events[3].id]);
-    expect(await entriesIn(ledger, 'gap')).toMatchObject([{ message: expect.stringMatching(/expired.*3 to 4, and not 1/) }]);
+    expect(await entriesIn(ledger, 'gap')).toMatchObject([
+      { message: expect.stringMatching(/expired.*3 to 4, and not 1/) },
+    ]);
   });
 
   test('an event that makes the worker throw is rejected, and stops nothing', async () => {
@@ -199,5 +235,3 @@ withKafka('a worker on Kafka', () => {
     timers.mockRestore();
   });
 });
-
-const progress = (connection) => ({ groupId: connection.name('workers'), topics: [connection.name('events')] });

@@ -1,9 +1,9 @@
 // A throw-away PostgreSQL server on loopback, from the programs installed on this machine.
 import { execFile, execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { daemon, freePorts, Missing } from './daemon.mjs';
 
@@ -14,7 +14,7 @@ export function programDirectory() {
   const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) : [];
   const places = [...(process.env.PATH ?? '').split(delimiter), ...versions.map((v) => join(DEBIAN, v, 'bin'))];
   const found = places.find((place) => existsSync(join(place, 'initdb')) && existsSync(join(place, 'postgres')));
-  if (found) return found;
+  if (found) return dirname(realpathSync(join(found, 'initdb')));
   throw new Missing('PostgreSQL is not installed (apt-get install postgresql; brew install postgresql).');
 }
 

@@ -9,6 +9,7 @@ import { isLedgerLine, LedgerError, unseal } from '../ledger/chain.ts';
 import { readItems } from './documents/documents.ts';
 import { completer } from './event-files.ts';
 import { chunksOf, faultAt, linesOf } from './files.ts';
+import { withProgress } from './progress.ts';
 import { note } from './text.ts';
 
 const OPENING_BYTES = 256;
@@ -69,7 +70,7 @@ export async function clusterFrom(path: string, options: { cluster?: string; at?
   const wanted = options.cluster || undefined;
   const moment = options.at === undefined ? undefined : parseMoment(options.at);
   const histories = new Map<string, { cluster: Cluster; began: string; last: Entry }>();
-  for await (const entries of entriesFrom(path, wanted)) {
+  for await (const entries of withProgress('reading', entriesFrom(path, wanted))) {
     for (const sealed of entries) {
       const { entry } = sealed;
       const history = histories.get(entry.cluster) ?? {

@@ -88,6 +88,7 @@ export const VERBS: Verb[] = [
     name: 'history',
     group: 'Read:',
     summary: 'Show what happened, and why.',
+    load: () => import('./history.ts'),
   },
   {
     name: 'sql',
@@ -105,21 +106,25 @@ export const VERBS: Verb[] = [
     name: 'verify',
     group: 'Audit and recover:',
     summary: 'Check the ledger. Exits 0 only if it is sound.',
+    load: () => import('./verify.ts'),
   },
   {
     name: 'replay',
     group: 'Audit and recover:',
     summary: 'Decide the same events again, and show what would differ.',
+    load: () => import('./replay.ts'),
   },
   {
     name: 'export',
     group: 'Audit and recover:',
     summary: 'Print the ledger.',
+    load: () => import('./export.ts'),
   },
   {
     name: 'restore',
     group: 'Audit and recover:',
     summary: 'Load an exported ledger into an empty one.',
+    load: () => import('./restore.ts'),
   },
   {
     name: 'rebuild',

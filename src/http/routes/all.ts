@@ -1,5 +1,6 @@
 import type { Route } from '../route.ts';
 import { specRoutes } from '../specs/specs.ts';
+import { auditRoutes } from './audit.ts';
 import { clusterRoutes } from './clusters.ts';
 import { eventRoutes } from './events.ts';
 import { healthRoutes } from './health.ts';
@@ -10,6 +11,7 @@ export const ROUTES: Route[] = [
   ...eventRoutes,
   ...clusterRoutes,
   ...projectionRoutes,
+  ...auditRoutes,
   ...healthRoutes,
   ...specRoutes(() => ROUTES),
 ];

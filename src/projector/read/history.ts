@@ -45,11 +45,15 @@ function eventSources(subject: Subject): SQL[] {
   const { node, workload, replica } = subject;
   const from = (table: string, column = 'position') =>
     sql`select ${sql.raw(column)} as position from allot_store.${sql.raw(table)} where ${naming(subject)}`;
-  const named = sql`${from('entries')} and kind = 'event' and type not like 'command.%'`;
-  if (replica !== undefined) {
-    return [named, from('past_placements', 'to_position')];
-  }
-  return node !== undefined && workload === undefined ? [named, from('node_changes')] : [named];
+  const isTold = sql`kind = 'event' and type not like 'command.%'`;
+  const named = sql`${from('entries')} and ${isTold}`;
+  // Each position must be an event and count once, or a page would reach back less far than its length says.
+  const changing = (changes: SQL) =>
+    sql`select distinct position from (${changes}) changes
+        where (select ${isTold} and (${naming(subject)}) is not true from allot_store.entries
+               where cluster = ${subject.cluster} and position = changes.position)`;
+  if (replica !== undefined) return [named, changing(from('past_placements', 'to_position'))];
+  return node !== undefined && workload === undefined ? [named, changing(from('node_changes'))] : [named];
 }
 
 class Reading {

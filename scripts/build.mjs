@@ -24,3 +24,18 @@ await build({
   external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
   logLevel: 'warning',
 });
+
+await build({
+  entryPoints: {
+    page: 'src/web/page/app.tsx',
+    style: 'src/web/page/style.css',
+    index: 'src/web/page/index.html',
+    icon: 'src/web/page/icon.svg',
+  },
+  outdir: 'dist/web',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  bundle: true,
+  format: 'esm',
+  minify: true,
+  logLevel: 'warning',
+});

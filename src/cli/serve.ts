@@ -9,6 +9,7 @@ import { createServer } from '../http/server.ts';
 import { Bell } from '../ledger/bell.ts';
 import { SetupError } from '../ledger/ledger.ts';
 import { startProjection } from '../projector/background.ts';
+import { pageRoutes } from '../web/routes.ts';
 import { openBackend } from './backend.ts';
 import { wholeNumber } from './options.ts';
 import { startProcess } from './process.ts';
@@ -71,7 +72,7 @@ async function serve(options: Options) {
   const isReady = () => !stopping.aborted && model.isLoaded && isWriting();
   const app = createServer(
     { ledger, model, projection, submit, isReady, metrics, log },
-    { routes: ROUTES, tokens, requestsPerSecond: settings.api.requestsPerSecond, stopping },
+    { routes: [...ROUTES, ...pageRoutes], tokens, requestsPerSecond: settings.api.requestsPerSecond, stopping },
   );
   try {
     const url = await listen(app, options);

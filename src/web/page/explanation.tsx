@@ -1,0 +1,3 @@
+export function Why(_: { cluster: string; name: string; at?: string; version?: number }) {
+  return null;
+}

@@ -25,15 +25,16 @@ async function rollOut() {
 
 /** Each falls at another distance from the last snapshot. */
 async function restarts() {
-  const times = [];
+  const [wallMs, cpuMs] = [[], []];
   for (let i = 0; i < RESTARTS; i++) {
     await rollOut();
     await worker.stop();
     worker = await site.start('worker');
-    times.push(worker.loadMs);
+    wallMs.push(worker.loadMs);
+    cpuMs.push(Math.round(1000 * (await worker.metric('process_cpu_seconds_total'))));
   }
-  console.log(`restarts after ${site.published()} events: ${times.join(', ')} ms`);
-  return quantile(times, 0.5);
+  console.log(`restarts after ${site.published()} events: ${wallMs.join(', ')} ms; CPU ${cpuMs.join(', ')} ms`);
+  return { wallMs: quantile(wallMs, 0.5), cpuMs: quantile(cpuMs, 0.5) };
 }
 
 let worker = await site.start('worker');
@@ -65,5 +66,9 @@ const late = await restarts();
 
 console.table(tenths);
 console.log(`${Math.round(EVENTS / seconds)} events a second; the worker used ${Math.round(cpuSeconds)} CPU seconds`);
-console.log(`median restart: ${early} ms, then ${late} ms; ratio ${(late / early).toFixed(2)}`);
+for (const kind in early) {
+  console.log(
+    `median restart, ${kind}: ${early[kind]}, then ${late[kind]}; ratio ${(late[kind] / early[kind]).toFixed(2)}`,
+  );
+}
 await site.close();

@@ -87,22 +87,24 @@ export const importPacemaker: Importer = (text, transcript) => {
 
   const byDependent = new Map<Resource, Colocation[]>();
   for (const colocation of colocations) append(byDependent, colocation.dependent, colocation);
-  for (const { members } of model.resources.topLevel) {
-    const promotable = members.filter(({ cloning }) => cloning?.promotable);
-    for (const resource of members) {
-      const location = locationOf(resource);
-      const constraints = {
-        location,
-        wishes: influence.wishesOf(resource),
-        colocations: byDependent.get(resource) ?? [],
-      };
-      const data = { ...workloadOf(resource, constraints, model, transcript), resources: demandOf(resource) };
-      transcript.add(resource.place, { type: 'deploy.requested', data });
-      adopt(resource, model, transcript);
-      if (!promotable.includes(resource)) continue;
-      for (const [{ name: node }, score] of promotionScores(promotable, location.promoted, colocations, model)) {
-        transcript.add(resource.place, { type: 'promotion.scored', data: { workload: resource.id, node, score } });
-      }
+  for (const resource of model.resources.topLevel.flatMap(({ members }) => members)) {
+    const location = locationOf(resource);
+    const constraints = {
+      location,
+      wishes: influence.wishesOf(resource),
+      colocations: byDependent.get(resource) ?? [],
+    };
+    const data = { ...workloadOf(resource, constraints, model, transcript), resources: demandOf(resource) };
+    transcript.add(resource.place, { type: 'deploy.requested', data });
+    adopt(resource, model, transcript);
+    if (!resource.cloning?.promotable) continue;
+    for (const [{ name: node }, score] of promotionScores(
+      resource.cloning.members,
+      location.promoted,
+      colocations,
+      model,
+    )) {
+      transcript.add(resource.place, { type: 'promotion.scored', data: { workload: resource.id, node, score } });
     }
   }
   for (const node of model.nodes) addState(node, transcript);

@@ -2,9 +2,8 @@
 import { append } from '../transcript.ts';
 import type { Cib, Element } from './cib.ts';
 import { type Outcome, outcomeOf } from './history.ts';
-import { historiesIn, type Node, transientAttributes } from './nodes.ts';
+import { historiesIn, type Node, type Records, recordsIn, transientAttributes } from './nodes.ts';
 import type { Resource, Resources } from './resources.ts';
-import type { Settings } from './rules.ts';
 
 /** One resource's history on one node. It runs there if it has a role. */
 export interface Instance extends Outcome {
@@ -12,7 +11,7 @@ export interface Instance extends Outcome {
   id: string;
   node: Node;
   /** In a bundle: the attributes of the container that it runs in. */
-  attributes?: Settings;
+  records?: Records;
 }
 
 function resourceOf(id: string, resources: Resources): Resource | undefined {
@@ -30,11 +29,11 @@ const isConnection = (history: Element) => history.get('provider') === 'pacemake
 
 export function readInstances(cib: Cib, nodes: Node[], resources: Resources, nowMs: number) {
   const instances = new Map<Resource, Instance[]>();
-  const read = (status: Element | undefined, node: Node, attributes?: Settings) => {
+  const read = (status: Element | undefined, node: Node, records?: Records) => {
     for (const history of historiesIn(status)) {
       const [id, outcome] = [history.need('id'), outcomeOf(history)];
       const resource = resourceOf(id, resources);
-      if (resource) append(instances, resource, { ...outcome, id, node, attributes });
+      if (resource) append(instances, resource, { ...outcome, id, node, records });
       else if (outcome.role && !isConnection(history)) {
         history.warn(`runs on ${node.name} but is no longer configured; left out`);
       }
@@ -47,7 +46,7 @@ export function readInstances(cib: Cib, nodes: Node[], resources: Resources, now
     for (const { id, node, role } of instances.get(container) ?? []) {
       const guest = `${container.id}-${id.split('-').at(-1)}`;
       const status = cib.status?.all('node_state').find((one) => (one.get('uname') ?? one.get('id')) === guest);
-      if (role) read(status, node, transientAttributes(status, nowMs));
+      if (role) read(status, node, recordsIn(transientAttributes(status, nowMs)));
     }
   }
 

@@ -79,10 +79,9 @@ function scoreOn(node: Node, source: Element, facts: Facts): number | undefined 
   return value === undefined ? -INFINITY : (scoreOf(value) ?? 0);
 }
 
-function hasFailedTooOften({ id, meta }: Resource, { attributes }: Node, nowMs: number): boolean {
+function hasFailedTooOften({ id, meta }: Resource, { records }: Node, nowMs: number): boolean {
   const threshold = scoreOf(meta.get('migration-threshold')) ?? INFINITY;
-  const valuesOf = (prefix: string) =>
-    [...attributes].flatMap(([name, value]) => (name.replace(/(:\d+)?(#.*)?$/, '') === prefix + id ? [value] : []));
+  const valuesOf = (prefix: string) => (records.get(prefix + id) ?? []).map(({ value }) => value);
   const failures = valuesOf('fail-count-').reduce((sum, value) => addScores(sum, scoreOf(value) ?? 0), 0);
   if (threshold <= 0 || failures < threshold) return false;
   const [, amount, unit = ''] = /^(\d+)\s*(ms|m|h)?/.exec(meta.get('failure-timeout') ?? '') ?? [];

@@ -68,9 +68,11 @@ export class Model {
     );
   }
 
-  primariesOf(resource: Resource): number {
-    const isHeldBack = roleOf(resource.meta.get('target-role')) === 'standby' || this.denied.has(resource);
-    return isHeldBack ? 0 : (resource.cloning?.promoted ?? 0);
+  /** A cloned group is promoted as a whole or not at all. */
+  primariesOf({ cloning }: Resource): number {
+    const isHeldBack = (member: Resource) =>
+      roleOf(member.meta.get('target-role')) === 'standby' || this.denied.has(member) || this.isDisabled(member);
+    return !cloning || cloning.members.some(isHeldBack) ? 0 : cloning.promoted;
   }
 
   stickinessOf(resource: Resource): number {

@@ -1,10 +1,20 @@
 // The nodes of a CIB: their attributes, and what the status section says of them.
 
+import { append } from '../transcript.ts';
 import type { Cib, Element } from './cib.ts';
 import { outcomeOf } from './history.ts';
 import type { Resources } from './resources.ts';
 import { layered, type Settings, settingsOf } from './rules.ts';
 import { addScores, INFINITY, isTrue, scoreIn, scoreOf } from './values.ts';
+
+/** Attributes by their name without its instance and operation: `fail-count-db:1#start_0` is under `fail-count-db`. */
+export type Records = Map<string, { name: string; value: string }[]>;
+
+export function recordsIn(attributes: Settings): Records {
+  const records: Records = new Map();
+  for (const [name, value] of attributes) append(records, name.replace(/(:\d+)?(#.*)?$/, ''), { name, value });
+  return records;
+}
 
 export interface Node {
   name: string;
@@ -13,6 +23,7 @@ export interface Node {
   state: 'online' | 'standby' | 'maintenance' | 'offline' | 'lost';
   remote: boolean;
   attributes: Settings;
+  records: Records;
   utilization: Settings;
   /** Added to every resource's score. */
   score: number;
@@ -123,6 +134,7 @@ export function readNodes(cib: Cib, resources: Resources, options: Settings, now
       state,
       remote: connection !== undefined,
       attributes,
+      records: recordsIn(attributes),
       utilization: settingsOf(element?.all('utilization') ?? [], { nowMs }),
       score: (element && scoreIn(element)) ?? 0,
       health: healthOf(attributes, options),

@@ -12,15 +12,13 @@ const UNSCORED = -1;
 /** The agent's own score, in an attribute named after the instance or else the resource. */
 function agentScore(resource: Resource, node: Node, model: Model): number | undefined {
   const here = model.running(resource).filter((instance) => instance.node === node);
-  const attributes = new Map([...node.attributes, ...here.flatMap((instance) => [...(instance.attributes ?? [])])]);
+  const records = [node, ...here].flatMap((holder) => holder.records?.get(`master-${resource.id}`) ?? []);
   const scoresFor = (isMeant: (id: string) => boolean) =>
-    [...attributes].flatMap(([name, value]) =>
-      name.startsWith('master-') && isMeant(name.slice('master-'.length)) ? (scoreOf(value) ?? []) : [],
-    );
+    records.flatMap(({ name, value }) => (isMeant(name.slice('master-'.length)) ? (scoreOf(value) ?? []) : []));
   const candidates = [
     scoresFor((id) => here.some((instance) => instance.id === id)),
     scoresFor((id) => id === resource.id),
-    here.length === 0 ? scoresFor((id) => id.replace(/:\d+$/, '') === resource.id) : [],
+    scoresFor(() => here.length === 0),
   ].find((scores) => scores.length > 0);
   return candidates && Math.max(...candidates);
 }

@@ -13,6 +13,7 @@ export interface Cloning {
   promotable: boolean;
   promoted: number;
   promotedPerNode: number;
+  members: Resource[];
 }
 
 export interface Resource {
@@ -62,6 +63,7 @@ function cloningOf(clone: Element, meta: Settings): Cloning {
     promotable,
     promoted: promotable ? (count('promoted-max', 'master-max') ?? 1) : 0,
     promotedPerNode: count('promoted-node-max', 'master-node-max') ?? 1,
+    members: [],
   };
 }
 
@@ -188,6 +190,7 @@ export class Resources {
       promotable: false,
       promoted: 0,
       promotedPerNode: 1,
+      members: [],
     };
     const implied = (id: string, type: string) =>
       this.#register({
@@ -203,7 +206,7 @@ export class Resources {
     const hasAddresses = element.all('network').some((network) => network.get('ip-range-start'));
     const address = hasAddresses ? implied(`${id}-ip`, 'IPaddr2') : undefined;
     const container = implied(id, runtime.tag);
-    const shape = { ...cloning, unique: cloning.perNode > 1, promotable: promoted > 0, promoted };
+    const shape = { ...cloning, unique: cloning.perNode > 1, promotable: promoted > 0, promoted, members: [] };
     const inside = element.all('primitive').flatMap((child) => this.#read(child, meta, shape).members);
     this.bundles.push({ container, address });
     return chain([...(address ? [address] : []), container, ...inside], true, true);
@@ -211,6 +214,7 @@ export class Resources {
 
   #register(resource: Resource): Resource {
     addOnce(this.byId, resource.id, resource);
+    resource.cloning?.members.push(resource);
     return resource;
   }
 }

@@ -39,13 +39,19 @@ function nodeRequirements(resource: Resource, location: Location, banned: Node[]
     rules.push([{ match: among(model.nodes.filter((node) => !banned.includes(node))), evict: true }, isClear(banned)]);
   } else if (banned.length > 0) rules.push([{ avoid: among(banned), evict: true }, isClear(banned)]);
   const { cloning } = resource;
-  if (!cloning?.promotable) return rules;
+  if (!cloning) return rules;
+  // Beyond maxPerNode allot waits until a replica has another place. Pacemaker stops it at once.
+  const homes = model.running(resource).map(({ node }) => node);
+  if (homes.some((node) => homes.filter((other) => other === node).length > Math.max(1, cloning.perNode))) {
+    rules.push([{ limit: cloning.perNode, per: 'node', evict: true }, false]);
+  }
+  if (!cloning.promotable) return rules;
   // Promotion scores are forgotten when a node fails, so a ban on the role needs a rule as well.
   const barred = model.nodes.filter((node) => location.promoted.get(node) === -INFINITY);
   const isKept = !model.running(resource).some(({ node, role }) => role === 'primary' && barred.includes(node));
   if (barred.length > 0) rules.push([{ avoid: among(barred), for: 'primary', evict: true }, isKept]);
   if (cloning.promotedPerNode < Math.min(cloning.perNode, cloning.promoted)) {
-    rules.push([{ limit: cloning.promotedPerNode, per: 'node', for: 'primary' }, true]);
+    rules.push([{ limit: cloning.promotedPerNode, per: 'node', for: 'primary', evict: true }, true]);
   }
   return rules;
 }
@@ -130,6 +136,8 @@ export function workloadOf(
     payload: { agent: [agent.class, agent.provider, agent.type].filter(Boolean).join(':') },
     priority: wishes.priority || undefined,
     stickiness,
+    // To Pacemaker an even spread only breaks a tie between scores, where allot would put it ahead of them.
+    spread: (resource.cloning?.perNode ?? 1) > 1 && (stickiness > 0 || scores.length > 0) ? [] : undefined,
     require: requirements.filter((one) => !waived.includes(one)).map(([rule]) => rule),
     prefer: waived.map(([{ evict, ...rule }]) => rule),
     scores: [...scores, ...colocations.filter(({ required }) => !required).map(ruleOf)],

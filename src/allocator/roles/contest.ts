@@ -4,7 +4,7 @@ import { byIndex, type Copy } from '../../cluster/replica.ts';
 import { NOTHING } from '../../cluster/size.ts';
 import type { Case } from '../case.ts';
 import { compareRanks, type Rank } from '../choice/ranking.ts';
-import { breached, lacking, reserveAfter } from '../choice/room.ts';
+import { breached, reserveAfter } from '../choice/room.ts';
 import { Census, Tally } from '../choice/tally.ts';
 import { Judge } from '../needs/reasons.ts';
 import type { Survey } from '../needs/survey.ts';
@@ -75,7 +75,9 @@ export class Contest {
     const { require } = this.#subject.rules.role;
     const site = require.length > 0 ? this.#site(copy, from, 'arriving') : undefined;
     if (site && !require.every((rule) => rule.holds(node, site))) return false;
-    if (heir || lacking(node, workload.primarySize.grains) < 0) return true;
+    // An heir holds the room already, but its node may have shrunk since.
+    const { grains } = workload.primarySize;
+    if (grains.every((wanted, resource) => wanted === 0 || node.free(resource) >= (heir ? 0 : wanted))) return true;
     this.#subject.context.watches.node(this.#subject, node);
     return false;
   }

@@ -20,7 +20,7 @@ export function askedAgain(request: Request): Request {
 /** No node would do. Wakes the workload when one might; if `zones` are given, one of those. */
 export function awaitPlace(request: Request, zones: (string | undefined)[] = [undefined]) {
   const { subject, context, rules, grains, terms, failure } = request;
-  if (isFarReaching(request)) return context.watches.anything(subject);
+  if (isFarReaching(request)) return context.watches.anything(subject, terms.optional);
   watchStandbys(request);
   if (request.capped) return context.watches.ceiling(request);
   const suits = (node: Node) => askedAgain(request).admits(node);

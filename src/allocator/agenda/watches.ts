@@ -39,6 +39,8 @@ export class Watches {
   readonly #hopeless = new Alarms<Case>();
   readonly #settling = new Alarms<Node>();
   readonly #anything = new Set<Case>();
+  /** Those of `#anything` to whom a node's settling matters, which is a change only if a timer marks it. */
+  readonly #awaitingSettle = new Set<Case>();
   readonly #statuses = new Set<Case>();
   readonly #facts = new Set<Case>();
   readonly #nodes = new Lists<Node, () => boolean>();
@@ -67,9 +69,10 @@ export class Watches {
     return false;
   }
 
-  /** Any change to any node. */
-  anything(subject: Case) {
+  /** Any change to any node; with `settling`, also that one has settled. */
+  anything(subject: Case, settling = false) {
     this.#enter(this.#anything, subject);
+    if (settling) this.#enter(this.#awaitingSettle, subject);
   }
 
   /** Any node's joining, leaving, failing, closing or opening. */
@@ -118,7 +121,7 @@ export class Watches {
     return Math.min(
       this.#alarms.next(),
       hopeless ? this.#hopeless.next() : never,
-      this.#optional.isEmpty ? never : this.#settling.next(),
+      this.#optional.isEmpty && this.#awaitingSettle.size === 0 ? never : this.#settling.next(),
     );
   }
 

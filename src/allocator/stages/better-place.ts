@@ -118,7 +118,8 @@ export interface BetterPlace {
 /** Only the zones whose emptiest conceivable node would clear the bar are worth watching. */
 function awaitGain(request: Request, ranking: Ranking, { below }: Gain) {
   const { context, subject, view } = request;
-  if (ranking.looksAhead || request.rules.all.some((rule) => rule.others)) return context.watches.anything(subject);
+  if (ranking.looksAhead || request.rules.all.some((rule) => rule.others))
+    return context.watches.anything(subject, request.terms.optional);
   if (!below) return awaitPlace(request);
   context.watches.facts(subject);
   const hopeful = [...view.pools.values()].filter(

@@ -98,15 +98,22 @@ async function inputSpan(inbox: Inbox | undefined, last: Taken | undefined, wait
   );
 }
 
-async function append(ledger: Ledger, { partition, worker, progress }: Part, writer: Writer, offered: Sealed[]) {
+async function append(
+  { ledger, inbox }: Target,
+  { partition, worker, progress }: Part,
+  writer: Writer,
+  offered: Sealed[],
+) {
   const headOf = (cluster: string) => worker.machines.get(cluster)?.cluster.head.position ?? 0;
   const entries = offered.filter(
     ({ entry }) => ledger.partitionOf(entry.cluster) === partition && entry.position > headOf(entry.cluster),
   );
   if (entries.length === 0) return;
   for (const sealed of entries) worker.replay(sealed);
-  const span = await writer.append({ entries, input: UNFINISHED });
-  progress.advance(span, entries[0]?.hash, lengthOf(entries.map(({ line }) => line)), UNFINISHED);
+  // A ledger without an inbox stores no input offset, so nothing would ever lift the mark from its snapshots.
+  const input = inbox ? UNFINISHED : 0;
+  const span = await writer.append({ entries, input });
+  progress.advance(span, entries[0]?.hash, lengthOf(entries.map(({ line }) => line)), input);
   if (progress.isSnapshotDue(SNAPSHOT_BYTES)) await progress.snapshot(worker, ledger, partition);
 }
 
@@ -139,7 +146,7 @@ export async function restoreLedger(target: Target, { source, waiting, log }: Re
     for (const { writer } of opened) await writer.append({ entries: [], input: UNFINISHED });
     for await (const lines of source('writing')) {
       const entries = lines.flatMap((line) => (line.trim() ? unseal(line.trim()) : []));
-      for (const { part, writer } of opened) await append(ledger, part, writer, entries);
+      for (const { part, writer } of opened) await append(target, part, writer, entries);
     }
     for (const { part, from, writer } of opened) {
       await target.outbox?.(part.partition).keep(PAST_THE_END);

@@ -11,6 +11,14 @@ const text = textOf(entries);
 const file = scratchFile('ledger.jsonl', text);
 const damaged = text.replace('"actor":"monitor"', '"actor":"mallory"');
 
+/** A second cluster, long enough for a snapshot. */
+function bulky() {
+  const author = new Author();
+  const workload = { workload: 'bulky', replicas: 0, payload: 'x'.repeat(60_000) };
+  for (let i = 0; i < 80; i++) author.send('deploy.requested', workload, { cluster: 'bulky' });
+  return author.worker.drain();
+}
+
 describe('offline', () => {
   test('verify exits 0 only for a sound ledger, however an editor saved it', async () => {
     const run = (input, ...more) => allot(['verify', '-', ...more], { input });
@@ -76,21 +84,26 @@ test.each([
 });
 
 describe('a restored ledger in serve', () => {
+  const whole = text + textOf(bulky());
   let server: Awaited<ReturnType<typeof startServe>>;
   beforeAll(async () => {
     const data = scratchDirectory();
-    expect((await allot(['restore', file, '--data', data])).status).toBe(0);
+    expect((await allot(['restore', '-', '--data', data], { input: whole })).status).toBe(0);
     server = await startServe({ data });
     await vi.waitUntil(async () => (await server.allot(['history'])).status === 0, { timeout: 60_000 });
   });
 
   test('is exported byte for byte, and is sound in Postgres too', async () => {
-    expect((await server.allot(['export'])).stdout).toBe(text);
+    expect((await server.allot(['export'])).stdout === whole).toBe(true);
     expect(await server.allot(['verify'])).toMatchObject({
       status: 0,
       stdout: expect.stringContaining('Postgres agrees with the ledger'),
     });
     expect((await server.allot(['replay'])).stdout).toContain('nothing would have differed');
+  });
+
+  test('has the snapshots that keep the past quick', () => {
+    expect(readdirSync(join(server.data, 'snapshots'))).not.toEqual([]);
   });
 
   test('tells the history that the file tells', async () => {

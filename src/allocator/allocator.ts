@@ -60,10 +60,13 @@ export class Allocator {
     return this.context.watches.nextAlarm(hopeless);
   }
 
-  /** Makes the decision that will stand at `head`, folding each step into the cluster as it goes. */
-  decide(head: Head): Step[] {
+  /**
+   * Makes the decision that will stand at `head`, folding each step into the cluster as it goes. To explain a past
+   * choice, it can be stopped `before` the command with that sequence.
+   */
+  decide(head: Head, before = Number.POSITIVE_INFINITY): Step[] {
     const { cluster } = this.context;
-    const draft = new Draft(cluster, head);
+    const draft = new Draft(cluster, head, before);
     try {
       for (const stage of cluster.fault === undefined ? this.#stages : []) {
         if (draft.isFull) break;

@@ -22,6 +22,8 @@ export class Case {
   queued = 0;
   /** The lists in which it waits to be woken. */
   watching: { delete(subject: Case): unknown }[] = [];
+  /** Those whose answer rests on this one's survey, and who are woken with it. */
+  consulters: Set<Case> | undefined = undefined;
   /** The survey, while nothing that it rests on has changed. */
   surveyed: Survey | undefined = undefined;
 

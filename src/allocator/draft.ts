@@ -4,6 +4,7 @@ import { evolveStep } from '../cluster/fold/steps.ts';
 import type { Head, OpenCommand } from '../cluster/open-command.ts';
 import type { Command } from '../contract/commands.ts';
 import type { Intent, IssuedCommand, Memo, Step, WorkloadNotice } from '../contract/entries.ts';
+import { LIMITS } from '../contract/limits.ts';
 import type { Choice } from './choice/choose.ts';
 
 /** A decision ends at either limit, so that its entry fits in one Kafka record. The next one continues. */
@@ -18,15 +19,17 @@ export class Draft {
   readonly cluster: Cluster;
   readonly head: Head;
   readonly steps: Step[] = [];
+  readonly #before: number;
   #bytes = 0;
 
-  constructor(cluster: Cluster, head: Head) {
+  constructor(cluster: Cluster, head: Head, before: number) {
+    this.#before = before;
     this.cluster = cluster;
     this.head = head;
   }
 
   get isFull(): boolean {
-    return this.steps.length >= MOST_STEPS || this.#bytes >= MOST_BYTES;
+    return this.steps.length >= MOST_STEPS || this.#bytes >= MOST_BYTES || this.nextSequence >= this.#before;
   }
 
   get nextSequence(): number {
@@ -35,7 +38,7 @@ export class Draft {
 
   issue(command: Command & Intent) {
     const sequence = this.nextSequence;
-    const step: IssuedCommand = { id: `${this.cluster.incarnation}-${sequence}`, sequence, ...command };
+    const step: IssuedCommand = Object.assign(command, { id: `${this.cluster.incarnation}-${sequence}`, sequence });
     this.#add(step, this.#bytesOf(step));
   }
 
@@ -67,7 +70,8 @@ export class Draft {
   #bytesOf(step: IssuedCommand): number {
     const { data } = step;
     const workload = 'replica' in data ? this.cluster.workloads.get(data.workload) : undefined;
-    if (!workload || !('replica' in data) || 'primaries' in data) return Buffer.byteLength(JSON.stringify(step));
+    if (!workload || !('replica' in data) || workload.spec.primaries > 1)
+      return Buffer.byteLength(JSON.stringify(step));
     const { spec } = workload;
     let opaque = opaqueBytes.get(spec);
     if (opaque === undefined) {
@@ -76,6 +80,11 @@ export class Draft {
       opaqueBytes.set(spec, opaque);
     }
     const nodes = 'node' in data ? data.node.length : data.from.length + data.to.length;
-    return BYTES_OF_A_STEP + opaque + 3 * (data.workload.length + 2 * data.replica.length + nodes);
+    return (
+      BYTES_OF_A_STEP +
+      opaque +
+      spec.primaries * 3 * LIMITS.nameLength +
+      3 * (data.workload.length + 2 * data.replica.length + nodes)
+    );
   }
 }

@@ -10,21 +10,18 @@ import type { Draft } from './draft.ts';
 /** A motive, and whether acting on it counts against the budgets. */
 export type Purpose = Motive & { voluntary?: boolean };
 
-function about({ name, spec }: Workload, replica: string, index: number, { reason }: Purpose) {
-  return { reason, workload: name, replica, index, revision: spec.revision, payload: spec.payload };
+/** Spreading objects is slow, so the two commands that make up most decisions list these fields themselves. */
+function aboutCopy({ workload: { name, spec }, replica, node }: Copy, { reason }: Purpose) {
+  const { revision, payload } = spec;
+  return { reason, workload: name, replica: replica.id, index: replica.index, revision, payload, node: node.name };
 }
-
-const aboutCopy = ({ workload, replica, node }: Copy, purpose: Purpose) => ({
-  ...about(workload, replica.id, replica.index, purpose),
-  node: node.name,
-});
 
 const intent = ({ causes, voluntary }: Purpose) => ({ causes, voluntary: voluntary || undefined });
 
 function primariesOf({ spec, copies }: Workload) {
   if (spec.primaries === 0) return undefined;
   const primaries = [...copies].filter((copy) => copy.role === 'primary' && copy.node.reachable);
-  return { primaries: primaries.map((copy) => copy.node.name).sort(compareText) };
+  return primaries.map((copy) => copy.node.name).sort(compareText);
 }
 
 export interface Arrival extends Choice {
@@ -43,14 +40,20 @@ export function startNew(
   draft.issue({
     type: 'start',
     data: {
-      ...about(workload, id, place.index, purpose),
+      reason: purpose.reason,
+      workload: workload.name,
+      replica: id,
+      index: place.index,
+      revision: workload.spec.revision,
+      payload: workload.spec.payload,
       node: arrival.node.name,
       mode: 'create',
       resources: workload.size.plain,
       group: place.group,
-      ...primariesOf(workload),
+      primaries: primariesOf(workload),
     },
-    ...intent(purpose),
+    causes: purpose.causes,
+    voluntary: purpose.voluntary,
     why: arrival.why,
     replaces: place.replacing?.replica.id,
     heir: arrival.heir ? id : undefined,
@@ -61,14 +64,20 @@ export function move(draft: Draft, { workload, replica, node }: Copy, arrival: A
   draft.issue({
     type: 'move',
     data: {
-      ...about(workload, replica.id, replica.index, purpose),
+      reason: purpose.reason,
+      workload: workload.name,
+      replica: replica.id,
+      index: replica.index,
+      revision: workload.spec.revision,
+      payload: workload.spec.payload,
       from: node.name,
       to: arrival.node.name,
       fromLost: node.outage !== undefined,
       overlap: workload.spec.overlap,
       resources: workload.size.plain,
     },
-    ...intent(purpose),
+    causes: purpose.causes,
+    voluntary: purpose.voluntary,
     why: arrival.why,
     heir: arrival.heir ? replica.id : undefined,
   });
@@ -77,7 +86,13 @@ export function move(draft: Draft, { workload, replica, node }: Copy, arrival: A
 export function restart(draft: Draft, copy: Copy, purpose: Purpose) {
   const { workload, hasData, behind, stale, size, group } = copy;
   const mode = !hasData ? 'create' : behind || stale ? 'resync' : 'restart';
-  const data = { ...aboutCopy(copy, purpose), mode, resources: size.plain, group, ...primariesOf(workload) } as const;
+  const data = {
+    ...aboutCopy(copy, purpose),
+    mode,
+    resources: size.plain,
+    group,
+    primaries: primariesOf(workload),
+  } as const;
   draft.issue({ type: 'start', data, ...intent(purpose) });
 }
 

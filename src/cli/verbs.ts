@@ -83,6 +83,7 @@ export const VERBS: Verb[] = [
     name: 'explain',
     group: 'Read:',
     summary: 'Say why a replica is where it is, or why a workload waits.',
+    load: () => import('./explain.ts'),
   },
   {
     name: 'history',

@@ -30,6 +30,8 @@ function notDeployed({ workloads }: Cluster, name: string): Objection {
 }
 
 function tooManyResources({ resources: { all } }: Cluster, ...named: (Resources | undefined)[]): Objection {
+  if (named.reduce((most, one) => most + Object.keys(one ?? {}).length, all.length) <= LIMITS.resourceNames)
+    return undefined;
   const fresh = new Set(named.flatMap((one) => Object.keys(one ?? {})).filter((name) => !all.includes(name)));
   if (all.length + fresh.size <= LIMITS.resourceNames) return undefined;
   return `data: a cluster has at most ${LIMITS.resourceNames} kinds of resource, and ${quote([...fresh][0])} is one more`;

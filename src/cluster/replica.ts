@@ -53,6 +53,10 @@ export interface CopyRecord {
   role: CopyRole;
   group: number;
   revision: WorkloadSpec['revision'];
+  /** The entry that put it on its node, with the sequence and the reason of the command unless it was adopted. */
+  placedAt: number;
+  placedBy: number;
+  placedFor: Reason | undefined;
   /** It has been ready at some time. */
   hasData: boolean;
   /** It was down while another was primary. */
@@ -90,6 +94,9 @@ export class Copy implements CopyRecord {
   role: CopyRole = 'standby';
   group = 0;
   revision: WorkloadSpec['revision'] = undefined;
+  placedAt = 0;
+  placedBy = 0;
+  placedFor: Reason | undefined = undefined;
   hasData = false;
   behind = false;
   stale = false;

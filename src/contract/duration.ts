@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { quote } from './fields.ts';
+import { remembering } from './remembering.ts';
 
 const UNITS = new Map(Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 }));
 
@@ -10,7 +11,9 @@ const advice = ({ input }: { input?: unknown }) =>
 export const duration = z.string({ error: advice }).regex(/^(\d{1,7}[smh]|\d{1,5}d)$/, { error: advice });
 
 /** The length of a duration that the schema has accepted. */
-export const millis = (length: string) => Number.parseInt(length, 10) * (UNITS.get(length.slice(-1)) ?? Number.NaN);
+export const millis = remembering(
+  (length) => Number.parseInt(length, 10) * (UNITS.get(length.slice(-1)) ?? Number.NaN),
+);
 
 /** Writes a length of time in its two largest units: `45s`, `5m`, `1h30m`. */
 export function formatDuration(length: number): string {

@@ -13,7 +13,7 @@ export type Reading =
   | { ok: true; cluster: string; event: Identified }
   | { ok: false; cluster?: string; message: string; id?: string; source?: string; type?: string };
 
-const attributes = z.looseObject({
+const ATTRIBUTES = {
   specversion: z.literal('1.0'),
   id: name,
   source: name,
@@ -25,12 +25,15 @@ const attributes = z.looseObject({
     .regex(/^[^;]*[/+]json\s*(;|$)/i, 'must be JSON, such as "application/json"')
     .nullish(),
   data: z.unknown().optional(),
-});
+};
+const attributes = z.compile(z.object(ATTRIBUTES));
 
 const extensions = z.record(
   z.string().regex(/^[a-z0-9]{1,64}$/, 'an attribute is named with lower-case letters and digits'),
   z.union([text, z.int32(), z.boolean()], 'is not an attribute of an event; its fields go inside "data"'),
 );
+
+const isExtension = (key: string) => !Object.hasOwn(ATTRIBUTES, key);
 
 const bodies = new Map<string, z.ZodType<Event>>();
 
@@ -41,7 +44,7 @@ function bodyOf(type: string): z.ZodType<Event> | undefined {
   const declared = EVENTS.find((one) => one.type === type);
   if (!declared) return undefined;
   // The checker cannot see that `type` and `data` come from the same member of the union.
-  const body = z.object({ type: z.literal(declared.type), data: declared.data }) as z.ZodType<Event>;
+  const body = z.compile(z.object({ type: z.literal(declared.type), data: declared.data })) as z.ZodType<Event>;
   bodies.set(type, body);
   return body;
 }
@@ -54,9 +57,9 @@ function hazardIn(value: unknown, depth: number): string | undefined {
     return UNSTORABLE.test(value) ? ': contains a NUL or half a surrogate pair' : undefined;
   if (typeof value !== 'object' || value === null) return undefined;
   if (depth > LIMITS.nesting) return `: is nested more than ${LIMITS.nesting} deep`;
-  for (const [key, inner] of Object.entries(value)) {
+  for (const key of Object.keys(value)) {
     if (key === '__proto__' || UNSTORABLE.test(key)) return `: ${quote(key)} cannot be a key`;
-    const hazard = hazardIn(inner, depth + 1);
+    const hazard = hazardIn(Reflect.get(value, key), depth + 1);
     if (hazard) return `.${key.slice(0, 40)}${hazard}`;
   }
   return undefined;
@@ -72,7 +75,7 @@ function read(value: unknown): Checked<{ cluster: string; event: Identified }> {
   if (hazard) return { ok: false, message: hazard.replace(/^(\.|: )/, '') };
   const envelope = check(attributes, value);
   if (!envelope.ok) return envelope;
-  const { specversion: _, datacontenttype: __, id, source, type, subject, time, data = {}, ...others } = envelope.value;
+  const { id, source, type, subject, time, data = {} } = envelope.value;
   const schema = bodyOf(type);
   if (!schema) {
     const types = EVENTS.map((one) => one.type);
@@ -80,10 +83,11 @@ function read(value: unknown): Checked<{ cluster: string; event: Identified }> {
   }
   const body = check(schema, { type, data });
   if (!body.ok) return body;
-  const event: Identified = { id, source, time: time ?? undefined, ...body.value };
-  const further = Object.entries(others).filter(([, attribute]) => attribute !== null);
+  const event: Identified = Object.assign(body.value, { id, source, time: time ?? undefined });
+  const further = Object.keys(value ?? {}).filter(isExtension);
   if (further.length > 0) {
-    const kept = check(extensions, Object.fromEntries(further));
+    const given = Object.entries(value ?? {}).filter(([key, attribute]) => isExtension(key) && attribute !== null);
+    const kept = check(extensions, Object.fromEntries(given));
     if (!kept.ok) return kept;
     event.extensions = kept.value;
   }

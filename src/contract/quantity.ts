@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { type Checked, name, quote, refuse } from './fields.ts';
 import { LIMITS } from './limits.ts';
+import { remembering } from './remembering.ts';
 
 /** Plain numbers by resource name: cores, bytes or a count. Each is a whole number of grains. */
 export type Resources = Record<string, number>;
@@ -85,12 +86,15 @@ const quantity = z.union([z.number(), z.string()], {
 });
 
 function resources(side: 'demand' | 'supply') {
+  const readers = ['memory', 'cpu'].map((like) => remembering((given) => parseQuantity(like, given, side)));
   return z.record(name, quantity).transform((given, context): Resources => {
     const names = Object.keys(given).sort();
     if (names.length > LIMITS.resourceNames) return refuse(context, `must name at most ${LIMITS.resourceNames}`);
     const amounts: Resources = {};
     for (const resource of names) {
-      const amount = parseQuantity(resource, given[resource] ?? 0, side);
+      const spelt = given[resource] ?? 0;
+      const read = typeof spelt === 'string' ? readers[Number(!isBytes(resource))] : undefined;
+      const amount = read ? read(String(spelt)) : parseQuantity(resource, spelt, side);
       amounts[resource] = amount.ok ? amount.value : refuse(context, amount.message, resource);
     }
     return amounts;

@@ -60,6 +60,7 @@ export class Agenda implements Observer {
     subject.surveyed = undefined;
     watches.clear(subject);
     for (const inbox of this.#inboxes) inbox.add(subject);
+    for (const other of subject.consulters ?? []) this.wake(other);
     // One that waits to be placed after it must be in line whenever it is.
     for (const mention of wasAsleep ? relations.mentionsOf(subject.workload) : []) {
       if (mention.by.surveyed?.needs.length && precedes(mention, subject)) this.wake(mention.by);

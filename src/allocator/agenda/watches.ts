@@ -90,6 +90,12 @@ export class Watches {
     this.#nodes.add(node, subject, (earlier) => (earlier ? () => earlier() && stillSo() : stillSo));
   }
 
+  /** Whatever wakes another workload. */
+  workload(subject: Case, other: Case) {
+    other.consulters ??= new Set();
+    this.#enter(other.consulters, subject);
+  }
+
   /** A new domain of this label. */
   domains(subject: Case, label: string) {
     this.#domains.add(label, subject, () => this.#context.index.domains.count(label));

@@ -3,6 +3,7 @@ import { byName, type Node } from '../../cluster/node.ts';
 import { byIndex, type Copy } from '../../cluster/replica.ts';
 import { at, fitsIn } from '../../cluster/size.ts';
 import { askedAgain } from '../agenda/awaiting.ts';
+import { mayRetry } from '../needs/backoff.ts';
 import type { Survey } from '../needs/survey.ts';
 import { isWith } from '../rules/relations.ts';
 import { type Choice, choose } from './choose.ts';
@@ -76,6 +77,7 @@ function fewestVictims(request: Request, node: Node, candidates: Copy[]): Copy[]
 function rehouse(request: Request, node: Node, victims: Copy[]): Clearing | Copy {
   const { context, workload, role } = request;
   const surveys = victims.map((copy) => context.caseOf(copy.workload).survey);
+  for (const survey of surveys) context.watches.workload(request.subject, survey.subject);
   const tallies = new Map<Survey, Tally>(surveys.map((survey) => [survey, survey.tally.copy()]));
   return Trial.run(context, (trial) => {
     trial.place(workload, node, Boolean(role));
@@ -127,7 +129,8 @@ function byPreempting(request: Request, nodes: Node[]): Clearing | undefined {
   const isFirst = (copy: Copy) => ![...copy.workload.copies].some((other) => other.serving && byIndex(other, copy) < 0);
   const isFurther =
     request.context.lostZones.length > 0 && request.cluster.policy.zoneLoss === 'tiered' && request.isFurther;
-  const mayStop = (copy: Copy) => isPreemptible(copy, priority) && !(isFurther && isFirst(copy));
+  const mayStop = (copy: Copy) =>
+    isPreemptible(copy, priority) && !(isFurther && isFirst(copy)) && mayRetry(request.subject, copy.retry);
   const plans = nodes.flatMap((node) => {
     const victims = fewestVictims(request, node, [...node.copies].filter(mayStop));
     const highest = victims?.reduce(

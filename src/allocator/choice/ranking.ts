@@ -49,6 +49,17 @@ export class Ranking {
     return this.#followers.size > 0 || this.#gathering !== undefined;
   }
 
+  /** The names of a rank's parts. */
+  get criteria(): string[] {
+    const spread = [...this.#spread, ...this.#spread.filter((label) => label === 'node')].map(
+      (label) => `spread by ${label}`,
+    );
+    const prefer = this.#request.rules.prefer.map(
+      ({ spec }) => `prefer[${this.#request.workload.spec.prefer.indexOf(spec)}]`,
+    );
+    return ['spare', 'look ahead', ...spread, ...prefer, 'score', 'dependents', 'zone fill', 'load', 'replicas'];
+  }
+
   /** The start of the rank, up to the end of `spread`. */
   spreadOf(node: Node): Rank {
     const { context, site, grains, replacing } = this.#request;

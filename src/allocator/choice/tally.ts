@@ -39,10 +39,14 @@ export class Tally {
     this.#change(node, 1);
   }
 
-  /** A replica that counted is on its way out. */
-  release(node: Node) {
+  remove(node: Node) {
     this.#nodes.splice(this.#nodes.lastIndexOf(node), 1);
     this.#change(node, -1);
+  }
+
+  /** A replica that counted is on its way out. */
+  release(node: Node) {
+    this.remove(node);
     this.linger(node);
   }
 

@@ -37,6 +37,8 @@ function arrive(cluster: Cluster, issued: IssuedCommand & { type: 'start' | 'mov
   copy.group = 'group' in data ? data.group : (from?.group ?? 0);
   copy.revision = data.revision;
   copy.heir = issued.heir === data.replica;
+  copy.placedBy = issued.sequence;
+  copy.placedFor = data.reason;
   addCopy(cluster, copy);
   if (from) {
     changeCopy(cluster, from, { leaving: motiveOf(issued), heir: false, yielded: false });
@@ -124,6 +126,7 @@ function issue(cluster: Cluster, issued: IssuedCommand, entry: Head) {
   } else subject = commandReplica(cluster, issued);
   const { node, copy, source, before } = subject;
   const command = { issued, entry, node, copy, source, before, stalled: false };
+  if (copy && !before) copy.placedAt = entry.position;
   cluster.sequence = issued.sequence;
   register(cluster, command);
   cluster.touchCommand(command, 'open');

@@ -92,6 +92,7 @@ export function observe(cluster: Cluster, data: EventData<'replica.observed'>) {
   copy.state = 'ready';
   copy.role = data.role;
   copy.hasData = true;
+  copy.placedAt = cluster.head.position;
   copy.group = data.group ?? replica.index % groups;
   copy.revision = data.revision ?? revision;
   addCopy(cluster, copy);

@@ -3,6 +3,7 @@ import { specRoutes } from '../specs/specs.ts';
 import { auditRoutes } from './audit.ts';
 import { clusterRoutes } from './clusters.ts';
 import { eventRoutes } from './events.ts';
+import { explainRoutes } from './explain.ts';
 import { healthRoutes } from './health.ts';
 import { projectionRoutes } from './projection.ts';
 
@@ -10,6 +11,7 @@ export const ROUTES: Route[] = [
   // An endpoint is added by a file in this folder, and a line here.
   ...eventRoutes,
   ...clusterRoutes,
+  ...explainRoutes,
   ...projectionRoutes,
   ...auditRoutes,
   ...healthRoutes,

@@ -1,0 +1,58 @@
+// The indexes and watches are accelerators: with them or without, a state decides the same.
+import { describe, expect, test } from 'vitest';
+import { Allocator } from '../../src/allocator/allocator.ts';
+import { choose } from '../../src/allocator/choice/choose.ts';
+import { compareRanks, Ranking } from '../../src/allocator/choice/ranking.ts';
+import { Request } from '../../src/allocator/choice/request.ts';
+import { Cluster } from '../../src/cluster/cluster.ts';
+import { evolve, nextHead } from '../../src/cluster/evolve.ts';
+import { byName } from '../../src/cluster/node.ts';
+import { restore, snapshot } from '../../src/cluster/snapshot.ts';
+import { randomHistory, seeds } from '../support/histories.ts';
+import { play } from '../support/play.ts';
+
+const asJson = (value) => JSON.parse(JSON.stringify(value));
+
+function fullScan(request) {
+  const ranking = new Ranking(request);
+  const admitted = [...request.cluster.nodes.values()].filter((node) => request.admits(node));
+  return admitted.sort((a, b) => compareRanks(ranking.of(a), ranking.of(b)) || byName(a, b))[0];
+}
+
+describe.each(seeds(12))('history %i', (seed) => {
+  test('a state loaded from a snapshot decides what the live one did, and is idle when it was', () => {
+    const { events, executor } = randomHistory(seed);
+    const { ledger, steps, cluster: live } = play(events, executor);
+    expect(steps.filter(({ type }) => type === 'allocator.failed')).toEqual([]);
+    const replayed = new Cluster('default');
+    for (const [i, sealed] of ledger.entries()) {
+      evolve(replayed, { entry: asJson(sealed.entry), hash: sealed.hash });
+      const next = ledger[i + 1]?.entry;
+      // The simulation decides until there is nothing left, before its clock moves on.
+      if (next?.kind !== 'decision' && next?.time === sealed.entry.time) continue;
+      const cold = restore(snapshot(replayed));
+      const decided = new Allocator(cold).decide(nextHead(cold, cold.head.time));
+      expect(asJson(decided), `after position ${i + 1}`).toEqual(asJson(next?.steps ?? []));
+    }
+    expect([...snapshot(restore(snapshot(replayed)))].map(JSON.parse)).toEqual([...snapshot(live)].map(JSON.parse));
+  });
+
+  test('the indexed chooser picks what a full scan picks', () => {
+    const { events, executor } = randomHistory(seed);
+    const cluster = new Cluster('default');
+    const allocator = new Allocator(cluster);
+    let found = 0;
+    for (const sealed of play(events, executor).ledger) {
+      evolve(cluster, sealed);
+      if (sealed.entry.position % 7 !== 0) continue;
+      for (const { survey } of allocator.context.cases.values()) {
+        for (const terms of [{}, { failure: true }, { role: 'rules' }, { optional: true, replacing: survey.kept[0] }]) {
+          const chosen = choose(new Request(survey, terms))?.node.name;
+          expect(chosen, `at position ${cluster.head.position}`).toBe(fullScan(new Request(survey, terms))?.name);
+          if (chosen) found++;
+        }
+      }
+    }
+    expect(found).toBeGreaterThan(10);
+  });
+});

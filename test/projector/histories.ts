@@ -1,4 +1,4 @@
-// Seeded random histories, made by the real worker, with an executor that is late, fails or never answers.
+// Writes ledgers a piece at a time, so that a projector can follow.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -52,8 +52,10 @@ export class Author {
     }
   }
 
-  async commit({ snapshot = false } = {}) {
-    const entries = this.worker.drain();
+  /** Entries that were made elsewhere can be given; the worker then folds them. */
+  async commit({ snapshot = false, given = [] } = {}) {
+    for (const sealed of given) this.worker.replay(sealed);
+    const entries = [...given, ...this.worker.drain()];
     this.entries.push(...entries);
     const span = await (await this.ledger.writer(0)).append({ entries });
     this.#progress.advance(span, entries[0]?.hash, 0);
@@ -113,7 +115,7 @@ function randomEvent({ below, pick }, cluster) {
   ]);
 }
 
-/** Gives a function that adds so many events to two clusters. */
+/** Gives a function that adds so many random events to two clusters, whose executor is late or fails. */
 export function randomHistory(author, seed) {
   const random = randomOf(seed);
   return (events) => {

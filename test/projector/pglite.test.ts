@@ -6,6 +6,7 @@ import { openPglite } from '../../src/projector/store/pglite.ts';
 import type { Store } from '../../src/projector/store/store.ts';
 import { projectingTests } from './projecting.ts';
 import { queryingTests } from './querying.ts';
+import { readingTests } from './reading.ts';
 
 const directory = mkdtempSync(join(tmpdir(), 'allot-pglite-'));
 let store: Store;
@@ -21,3 +22,4 @@ afterAll(async () => {
 
 projectingTests(() => store);
 queryingTests(() => store);
+readingTests(() => store);

@@ -4,6 +4,7 @@ import type { Store } from '../../src/projector/store/store.ts';
 import { freshDatabase, withPostgres } from '../servers/servers.ts';
 import { projectingTests } from './projecting.ts';
 import { queryingTests } from './querying.ts';
+import { readingTests } from './reading.ts';
 
 withPostgres('on Postgres', () => {
   let database: Awaited<ReturnType<typeof freshDatabase>>;
@@ -21,4 +22,5 @@ withPostgres('on Postgres', () => {
 
   projectingTests(() => store);
   queryingTests(() => store);
+  readingTests(() => store);
 });

@@ -2,10 +2,17 @@
 import { expect, test } from 'vitest';
 import { Cluster } from '../../src/cluster/cluster.ts';
 import { evolve } from '../../src/cluster/evolve.ts';
+import { randomHistory as crowdedHistory, seeds } from '../support/histories.ts';
+import { play as simulate } from '../support/play.ts';
 import { Author, randomHistory } from './histories.ts';
 import { administer, dump, empty, project } from './rig.ts';
 
-const SEEDS = Array.from({ length: Number(process.env.SEEDS || 3) }, (_, i) => i + 1);
+const SEEDS = seeds(3);
+
+function randomLedger(seed) {
+  const { events, executor } = crowdedHistory(seed, 120);
+  return simulate(events, executor).ledger;
+}
 
 /** The placements of the plain fold after each entry. */
 function foldedPlacements(entries, name) {
@@ -32,12 +39,11 @@ export function projectingTests(storeOf) {
   }
 
   test.each(SEEDS)('placements_at agrees with the fold at every position and time (seed %i)', async (seed) => {
-    const { store, author, play } = await begin(seed);
-    play(250);
-    await author.commit();
+    const { store, author } = await begin(seed);
+    await author.commit({ given: randomLedger(seed) });
     const { rows } = project(store, author.ledger);
     const folded = foldedPlacements(author.entries, 'default');
-    expect(new Set(folded.map(({ rows }) => rows.join())).size).toBeGreaterThan(1);
+    expect(new Set(folded.map(({ rows }) => rows.join())).size).toBeGreaterThan(5);
     const found = await rows(`
       select array(select ${SPELLED} from placements_at_position(cluster, position)) as by_position,
         array(select ${SPELLED} from placements_at(cluster, time)) as by_time
@@ -51,12 +57,13 @@ export function projectingTests(storeOf) {
   });
 
   test.each(SEEDS)('small batches, restarts and snapshots give the rows of one pass (seed %i)', async (seed) => {
-    const { store, author, play } = await begin(seed + 100);
-    for (let restart = 0; restart < 5; restart++) {
+    const { store, author } = await begin(seed);
+    const entries = randomLedger(seed + 100);
+    const share = Math.ceil(entries.length / 12);
+    for (let restart = 0; restart < 4; restart++) {
       const projection = project(store, author.ledger);
       for (let batch = 0; batch < 3; batch++) {
-        play(15);
-        await author.commit({ snapshot: batch === restart % 4 });
+        await author.commit({ given: entries.splice(0, share), snapshot: batch === restart });
         await projection.caughtUp();
       }
       expect((await projection.compare()).differences).toEqual([]);

@@ -9,7 +9,11 @@ import { type LedgerCalls, lendLedger } from './remote-ledger.ts';
 export type Thread = ReturnType<typeof startThread>;
 
 export function startThread(ledger: LedgerReader, orders: Orders, listeners: Omit<HostCalls, keyof LedgerCalls>) {
-  const worker = new Worker(createRequire(import.meta.url).resolve('#projector-thread'), { workerData: orders });
+  const worker = new Worker(createRequire(import.meta.url).resolve('#projector-thread'), {
+    workerData: orders,
+    // Room for a batch's rows to die young.
+    resourceLimits: { maxYoungGenerationSizeMb: 96 },
+  });
   const lent = lendLedger(ledger);
   const calls = createBirpc<ThreadCalls, HostCalls>(
     { ...lent.calls, ...listeners },

@@ -3,7 +3,7 @@
 
 /** Postgres counts time in microseconds from here. */
 const POSTGRES_EPOCH_MS = Date.UTC(2000, 0);
-const HEADER_BYTES = 20;
+const BACKSLASH = 92;
 
 interface Element {
   oid: number;
@@ -27,12 +27,26 @@ function fixed(oid: number, arrayOid: number, bytes: number, write: (to: Buffer,
   return element;
 }
 
+/** Most values are short names in ASCII, which a loop copies in less time than a call into Node takes. */
+function isShortAndCopied(buffer: Buffer, at: number, text: string): boolean {
+  if (text.length > 24) return false;
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    if (code === 0 || code === BACKSLASH || code > 127) return false;
+    buffer[at + i] = code;
+  }
+  return true;
+}
+
 function textual(oid: number, arrayOid: number, storable: (text: string) => string): Element {
   return {
     oid,
     arrayOid,
     room: (value) => String(value).length * 3,
-    write: (buffer, at, value) => buffer.write(storable(String(value)), at),
+    write(buffer, at, value) {
+      const text = String(value);
+      return isShortAndCopied(buffer, at, text) ? text.length : buffer.write(storable(text), at);
+    },
   };
 }
 
@@ -61,20 +75,21 @@ export const ELEMENTS = new Map<string, Element>([
   ['json', textual(114, 199, storableJson)],
 ]);
 
+let scratch = Buffer.allocUnsafe(2 ** 16);
+
 /** One field of every row. An undefined value is NULL. */
 export function encodeColumn(type: string, rows: Record<string, unknown>[], field: string): Buffer {
   const element = ELEMENTS.get(type);
   if (!element) throw new Error(`a column of type ${type} has no binary form`);
-  const values = rows.map((row) => row[field]);
-  let room = HEADER_BYTES;
-  for (const value of values) room += value === undefined ? 4 : 4 + element.room(value);
-  const buffer = Buffer.allocUnsafe(room);
   let at = 0;
   // Dimensions, whether there may be nulls, the type, and the one dimension's length and lower bound.
-  for (const word of [1, 1, element.oid, rows.length, 1]) at = buffer.writeInt32BE(word, at);
-  for (const value of values) {
-    const length = value === undefined ? -1 : element.write(buffer, at + 4, value);
-    at = buffer.writeInt32BE(length, at) + Math.max(length, 0);
+  for (const word of [1, 1, element.oid, rows.length, 1]) at = scratch.writeInt32BE(word, at);
+  for (const row of rows) {
+    const value = row[field];
+    const end = at + 4 + (value === undefined ? 0 : element.room(value));
+    if (end > scratch.length) scratch = Buffer.concat([scratch], end * 2);
+    const length = value === undefined ? -1 : element.write(scratch, at + 4, value);
+    at = scratch.writeInt32BE(length, at) + Math.max(length, 0);
   }
-  return buffer.subarray(0, at);
+  return Buffer.from(scratch.subarray(0, at));
 }

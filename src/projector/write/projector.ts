@@ -8,8 +8,8 @@ import { type Mark, storing } from './statement.ts';
 
 /** An idle projector still writes this often, so that `projection_lag` can tell it from a dead one. */
 const HEARTBEAT_MS = 1000;
-/** The pause between batches that are not full. What changes twice in it is written once. */
-const LINGER_MS = 50;
+/** The pause after a batch that leaves no full one. It grows with the load: what changes twice is written once. */
+const LINGER_MS = { least: 50, most: 500 };
 
 /** Another projector, a rebuild or a restored backup has changed the tables. */
 export class Overtaken extends Error {}
@@ -86,8 +86,10 @@ export class Projector {
     while (!over.aborted) {
       await this.#setGoal();
       if (over.aborted) return;
+      const began = Date.now();
       await this.#store(db);
-      if (!recording.isFull) await this.#filled.wait(over, LINGER_MS);
+      const linger = Math.min(LINGER_MS.least + 2 * (Date.now() - began), LINGER_MS.most);
+      if (!recording.isFull) await this.#filled.wait(over, linger);
       if (recording.isEmpty) await this.#folded.wait(over, HEARTBEAT_MS);
     }
   }

@@ -45,7 +45,7 @@ export class Recorder {
   readonly #standings = new Map<string, Standing>();
 
   // Touched by the entry being folded.
-  readonly #copies = new Set<Copy>();
+  #copies: Copy[] = [];
   readonly #restated = new Set<Node>();
   #closed: [OpenCommand, Outcome][] = [];
 
@@ -66,7 +66,7 @@ export class Recorder {
       node: (node) => this.#restated.add(node),
       load: (node) => this.#nodes.add(node.name),
       workload: (workload) => this.#workloads.add(workload.name),
-      copy: (copy) => this.#copies.add(copy),
+      copy: (copy) => this.#copies.at(-1) === copy || this.#copies.push(copy),
       command: (command, state) => (state === 'open' ? this.#issued.add(command) : this.#closed.push([command, state])),
     });
   }
@@ -88,12 +88,12 @@ export class Recorder {
     let subject = subjectOf(cluster, entry);
     evolve(cluster, sealed);
     if (entry.kind === 'event' && entry.event.type === 'replica.observed') {
-      subject = [...this.#copies].find((copy) => !this.#placements.has(keyOf(copy.replica.id, copy.node.name)));
+      subject = this.#copies.find((copy) => !this.#placements.has(keyOf(copy.replica.id, copy.node.name)));
     }
-    const rows = 1 + this.#copies.size + this.#restated.size + this.#closed.length;
+    const rows = 1 + this.#copies.length + this.#restated.size + this.#closed.length;
     changes.past.entries.push(entryRow(sealed, cluster.now, subject));
     if (entry.kind === 'decision') for (const row of noticeRows(entry, cluster.now)) changes.past.notices.push(row);
-    if (this.#copies.size > 0) this.#recordPlacements(changes);
+    if (this.#copies.length > 0) this.#recordPlacements(changes);
     if (this.#restated.size > 0) this.#recordStandings(changes);
     if (this.#closed.length > 0) this.#recordClosings(changes);
     return rows;
@@ -127,18 +127,20 @@ export class Recorder {
 
   #recordPlacements({ past }: Changes) {
     const { cluster } = this;
+    const end = { toPosition: cluster.head.position, toTime: cluster.now };
     for (const { replica, node } of this.#copies) {
       const key = keyOf(replica.id, node.name);
       const copy = cluster.replicas.get(replica.id)?.copies.find((one) => one.node === node);
-      const [before, after] = [this.#placements.get(key), copy && placementRow(cluster, copy)];
+      const before = this.#placements.get(key);
+      const after = copy && placementRow(cluster, copy);
       if (before && after && !differ(before, after)) continue;
-      if (before) past.pastPlacements.push({ toPosition: cluster.head.position, toTime: cluster.now, ...before });
+      if (before) past.pastPlacements.push(Object.assign(before, end));
       if (after) this.#placements.set(key, after);
       else this.#placements.delete(key);
       const row = after ?? before;
       if (row) this.#places.set(key, row);
     }
-    this.#copies.clear();
+    this.#copies = [];
   }
 
   #recordStandings({ past }: Changes) {
@@ -160,7 +162,7 @@ export class Recorder {
     const { head, now } = this.cluster;
     for (const [command, state] of this.#closed) {
       const row = commandRow(command);
-      past.closedCommands.push({ state, closedPosition: head.position, closedTime: now, ...row });
+      past.closedCommands.push(Object.assign(row, { state, closedPosition: head.position, closedTime: now }));
       if (!this.#issued.delete(command)) live.openCommands.drop.push(row);
     }
     this.#closed = [];

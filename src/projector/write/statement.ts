@@ -45,7 +45,9 @@ export function storing(schema: string, { past, live }: Changes, { from, to, off
   for (const name of namesOf(PAST)) if (past[name].length > 0) writes.push(insert(schema, PAST[name], past[name]));
   for (const name of namesOf(LIVE)) {
     const { put, drop } = live[name];
-    if (put.length > 0) writes.push(upsert(schema, LIVE[name], put));
+    // A command's row does not change while it is open, and a plain insert costs half as much.
+    const write = name === 'openCommands' ? insert : upsert;
+    if (put.length > 0) writes.push(write(schema, LIVE[name], put));
     if (drop.length > 0) writes.push(remove(schema, LIVE[name], drop));
   }
   // It comes first, so that a statement which waits for a rebuild holds no lock on the other tables.

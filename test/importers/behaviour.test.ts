@@ -72,6 +72,24 @@ describe('Pacemaker', () => {
     expect(await commandsOf({ ...parts, constraints: location('g', 'b', 201) })).toEqual(['move p a>b', 'move q a>b']);
   });
 
+  test("the stickiness of a primary's dependents protects the role", async () => {
+    const rival = (score) =>
+      fixture('shop.xml')
+        .replace('value="5"', `value="${score}"`)
+        .replace('</configuration>', `${sticky(100)}</configuration>`);
+    expect(await commandsFor('pacemaker', rival(200))).toEqual([]);
+    expect(await commandsFor('pacemaker', rival(400))).toContain('promote db birch');
+  });
+
+  test('a resource goes where the primary that must be with it can run', async () => {
+    const commands = await commandsOf({
+      nodes: { a: {}, b: {} },
+      resources: primitive('ip') + clone('c', { promotable: true }, primitive('db')),
+      constraints: colocation('c', 'ip', 'INFINITY', 'rsc-role="Promoted"') + location('c', 'a', '-INFINITY'),
+    });
+    expect(commands.toSorted()).toEqual(['promote db b', 'start db b', 'start ip b']);
+  });
+
   test('a resource takes the node of one that must keep away from it', async () => {
     const constraints = colocation('p', 'q', '-INFINITY');
     expect(await commandsOf({ nodes: { a: runs('p') }, resources: primitives('p', 'q'), constraints })).toEqual([

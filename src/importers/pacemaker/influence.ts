@@ -8,11 +8,17 @@ import type { Node } from './nodes.ts';
 import type { Resource } from './resources.ts';
 import { addScores, INFINITY, scoreOf } from './values.ts';
 
-export interface Wishes {
-  /** Its location scores, and those of its dependents. */
+export interface Pull {
+  /** Its own scores, and those of its dependents. */
   scores: Scores;
   /** The stickiness of its dependents, where they run. */
   anchors: Scores;
+}
+
+export interface Wishes {
+  started: Pull;
+  /** What the dependents of its primary add to the choice of that. */
+  promoted: Pull;
   priority: number;
 }
 
@@ -34,9 +40,9 @@ export class Influence {
   wishesOf(resource: Resource): Wishes {
     const known = this.#known.get(resource);
     if (known) return known;
-    const wishes = {
-      scores: this.#locationOf(resource).started,
-      anchors: new Map(),
+    const wishes: Wishes = {
+      started: { scores: this.#locationOf(resource).started, anchors: new Map() },
+      promoted: { scores: new Map(), anchors: new Map() },
       priority: scoreOf(resource.meta.get('priority')) ?? 0,
     };
     this.#asking.add(resource);
@@ -51,31 +57,38 @@ export class Influence {
 
   #hear(wishes: Wishes, colocation: Colocation) {
     const { dependent, leader, score, required, forPrimary, leaderRole, influence } = colocation;
-    // Wishes about roles are the allocator's own business.
-    if (forPrimary || leaderRole) return;
-    const model = this.#model;
+    if (leaderRole === 'standby' || (forPrimary && (leaderRole || score < 0))) return;
     const theirs = this.wishesOf(dependent);
     // The leader is placed first, and takes its node even from a dependent that must keep away from it.
-    wishes.priority = Math.max(wishes.priority, theirs.priority + Number(required && score < 0));
-    if (!influence && model.running(leader).length > 0) return;
+    if (!leaderRole) wishes.priority = Math.max(wishes.priority, theirs.priority + Number(required && score < 0));
+    if (!influence && this.#model.running(leader).length > 0) return;
+    const pull = this.#merged(leaderRole ? wishes.promoted : wishes.started, theirs.started, colocation);
+    // The allocator itself counts the scores of those that must be with a primary.
+    if (leaderRole) wishes.promoted = required && score > 0 ? { ...wishes.promoted, anchors: pull.anchors } : pull;
+    else if (this.#leavesNode(leader, pull)) wishes.started = pull;
+  }
 
-    const stickiness = (node: Node) => (model.runsOn(dependent, node) ? model.stickinessOf(dependent) : 0);
-    const merged = (own: Scores, their: (node: Node) => number): Scores => {
-      const best = this.#bestInDomain(colocation.attribute, their);
+  #merged(own: Pull, theirs: Pull, { dependent, attribute, score }: Colocation): Pull {
+    const model = this.#model;
+    const add = (scores: Scores, their: (node: Node) => number): Scores => {
+      const best = this.#bestInDomain(attribute, their);
       // That a dependent dislikes a node is no reason to go there, even to keep away from it.
       const share = (node: Node) => Math.round((score / INFINITY) * (score < 0 ? Math.max(0, best(node)) : best(node)));
-      return new Map(model.nodes.map((node) => [node, addScores(scoreAt(own, node), share(node))]));
+      return new Map(model.nodes.map((node) => [node, addScores(scoreAt(scores, node), share(node))]));
     };
-    const scores = merged(wishes.scores, (node) => scoreAt(theirs.scores, node));
-    const anchors = merged(wishes.anchors, (node) => addScores(scoreAt(theirs.anchors, node), stickiness(node)));
-    // A dependent is not heard if it would leave the leader no node.
-    const isOpen = (node: Node) =>
-      node.state === 'online' &&
-      addScores(scoreAt(scores, node), scoreAt(anchors, node)) +
-        (model.runsOn(leader, node) ? model.stickinessOf(leader) : 0) >=
-        0 &&
-      scoreAt(scores, node) > -INFINITY;
-    if (model.nodes.some(isOpen)) Object.assign(wishes, { scores, anchors });
+    return {
+      scores: add(own.scores, (node) => scoreAt(theirs.scores, node)),
+      anchors: add(own.anchors, (node) =>
+        addScores(scoreAt(theirs.anchors, node), model.stickinessOn(dependent, node)),
+      ),
+    };
+  }
+
+  /** A dependent is not heard if it would leave the leader no node. */
+  #leavesNode(leader: Resource, { scores, anchors }: Pull): boolean {
+    const total = (node: Node) =>
+      [scoreAt(scores, node), scoreAt(anchors, node), this.#model.stickinessOn(leader, node)].reduce(addScores);
+    return this.#model.nodes.some((node) => node.state === 'online' && total(node) >= 0);
   }
 
   #bestInDomain(attribute: string, scoreOn: (node: Node) => number): (node: Node) => number {

@@ -1,4 +1,5 @@
 // A CIB once it is read: what the translation into rules and events works from.
+import type { Role } from '../../contract/rules.ts';
 import type { Transcript } from '../transcript.ts';
 import { type Element, readCib } from './cib.ts';
 import { type Instance, readInstances } from './instances.ts';
@@ -44,8 +45,9 @@ export class Model {
     return this.histories(resource).filter(({ role }) => role);
   }
 
-  runsOn(resource: Resource, node: Node): boolean {
-    return this.histories(resource).some((instance) => instance.role && instance.node === node);
+  /** A node for each instance that runs, or that runs in this role. */
+  nodesOf(resource: Resource, wanted?: Role): Node[] {
+    return this.running(resource).flatMap(({ node, role }) => ((wanted ?? role) === role ? [node] : []));
   }
 
   /** Whether Pacemaker would neither start nor stop it. */
@@ -73,6 +75,10 @@ export class Model {
     const isHeldBack = (member: Resource) =>
       roleOf(member.meta.get('target-role')) === 'standby' || this.denied.has(member) || this.isDisabled(member);
     return !cloning || cloning.members.some(isHeldBack) ? 0 : cloning.promoted;
+  }
+
+  stickinessOn(resource: Resource, node: Node): number {
+    return this.nodesOf(resource).includes(node) ? this.stickinessOf(resource) : 0;
   }
 
   stickinessOf(resource: Resource): number {

@@ -1,8 +1,8 @@
 // One resource as a workload.
-import type { RuleSpec } from '../../contract/rules.ts';
+import type { Role, RuleSpec } from '../../contract/rules.ts';
 import { append, type Deployment, labelName, type Transcript } from '../transcript.ts';
 import type { Colocation } from './colocations.ts';
-import type { Wishes } from './influence.ts';
+import type { Pull, Wishes } from './influence.ts';
 import type { Location } from './locations.ts';
 import type { Model } from './model.ts';
 import type { Node } from './nodes.ts';
@@ -27,13 +27,13 @@ type Requirement = [rule: RuleSpec, safe: boolean];
 function bansOf(resource: Resource, { started }: Location, model: Model): Node[] {
   return model.nodes.filter((node) => {
     // Stickiness can make up for a negative score. A clone's is judged before its instances' stickiness.
-    const stickiness = !resource.cloning && model.runsOn(resource, node) ? model.stickinessOf(resource) : 0;
+    const stickiness = resource.cloning ? 0 : model.stickinessOn(resource, node);
     return addScores(started.get(node) ?? 0, stickiness) < 0;
   });
 }
 
 function nodeRequirements(resource: Resource, location: Location, banned: Node[], model: Model): Requirement[] {
-  const isClear = (nodes: Node[]) => !nodes.some((node) => model.runsOn(resource, node));
+  const isClear = (nodes: Node[], role?: Role) => !model.nodesOf(resource, role).some((node) => nodes.includes(node));
   const rules: Requirement[] = [];
   if (!isTrue(model.options.get('symmetric-cluster'), true)) {
     rules.push([{ match: among(model.nodes.filter((node) => !banned.includes(node))), evict: true }, isClear(banned)]);
@@ -41,15 +41,16 @@ function nodeRequirements(resource: Resource, location: Location, banned: Node[]
   const { cloning } = resource;
   if (!cloning) return rules;
   // Beyond maxPerNode allot waits until a replica has another place. Pacemaker stops it at once.
-  const homes = model.running(resource).map(({ node }) => node);
+  const homes = model.nodesOf(resource);
   if (homes.some((node) => homes.filter((other) => other === node).length > Math.max(1, cloning.perNode))) {
     rules.push([{ limit: cloning.perNode, per: 'node', evict: true }, false]);
   }
   if (!cloning.promotable) return rules;
   // Promotion scores are forgotten when a node fails, so a ban on the role needs a rule as well.
   const barred = model.nodes.filter((node) => location.promoted.get(node) === -INFINITY);
-  const isKept = !model.running(resource).some(({ node, role }) => role === 'primary' && barred.includes(node));
-  if (barred.length > 0) rules.push([{ avoid: among(barred), for: 'primary', evict: true }, isKept]);
+
+  if (barred.length > 0)
+    rules.push([{ avoid: among(barred), for: 'primary', evict: true }, isClear(barred, 'primary')]);
   if (cloning.promotedPerNode < Math.min(cloning.perNode, cloning.promoted)) {
     rules.push([{ limit: cloning.promotedPerNode, per: 'node', for: 'primary', evict: true }, true]);
   }
@@ -70,26 +71,30 @@ function holdsForGood(
   { dependent, forPrimary, leader, leaderRole, attribute, score }: Colocation,
   model: Model,
 ): boolean {
-  const domains = (resource: Resource, wanted: string | undefined) =>
-    model
-      .running(resource)
-      .flatMap(({ node, role }) => ((wanted ?? role) === role ? [node.attributes.get(attribute)] : []));
+  const domains = (resource: Resource, role: Role | undefined) =>
+    model.nodesOf(resource, role).map((node) => node.attributes.get(attribute));
   const [own, theirs] = [domains(dependent, forPrimary ? 'primary' : undefined), domains(leader, leaderRole)];
   return own.every((domain) => model.isFrozen(leader) && theirs.includes(domain) === score > 0);
 }
 
 /** The part of its dependents' stickiness that lies wherever it runs travels with it, and so is its own. */
-function preferences(resource: Resource, { scores, anchors }: Wishes, banned: Node[], model: Model) {
-  const homes = model.running(resource).map(({ node }) => node);
-  const shared = homes.length > 0 ? Math.max(0, Math.min(...homes.map((node) => anchors.get(node) ?? 0))) : 0;
+function weighed({ scores, anchors }: Pull, homes: Node[], nodes: Node[]) {
+  const sticky = homes.length > 0 ? Math.max(0, Math.min(...homes.map((node) => anchors.get(node) ?? 0))) : 0;
   const byWeight = new Map<number, Node[]>();
-  for (const node of model.nodes) {
-    const weight = addScores(scores.get(node) ?? 0, (anchors.get(node) ?? 0) - (homes.includes(node) ? shared : 0));
-    if (weight !== 0 && !banned.includes(node)) append(byWeight, weight === -INFINITY ? SHUNNED : weight, node);
+  for (const node of nodes) {
+    const weight = addScores(scores.get(node) ?? 0, (anchors.get(node) ?? 0) - (homes.includes(node) ? sticky : 0));
+    if (weight !== 0) append(byWeight, weight === -INFINITY ? SHUNNED : weight, node);
   }
+  return { sticky, rules: [...byWeight].map(([weight, alike]): RuleSpec => ({ match: among(alike), weight })) };
+}
+
+function preferences(resource: Resource, wishes: Wishes, banned: Node[], model: Model) {
+  const allowed = model.nodes.filter((node) => !banned.includes(node));
+  const started = weighed(wishes.started, model.nodesOf(resource), allowed);
+  const promoted = weighed(wishes.promoted, model.nodesOf(resource, 'primary'), allowed);
   return {
-    stickiness: Math.max(0, addScores(model.stickinessOf(resource), shared)),
-    scores: [...byWeight].map(([weight, nodes]): RuleSpec => ({ match: among(nodes), weight })),
+    stickiness: Math.max(0, [model.stickinessOf(resource), started.sticky, promoted.sticky].reduce(addScores)),
+    scores: [...started.rules, ...promoted.rules.map((rule): RuleSpec => ({ ...rule, for: 'primary' }))],
   };
 }
 

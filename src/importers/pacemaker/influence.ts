@@ -68,7 +68,7 @@ export class Influence {
     else if (this.#leavesNode(leader, pull)) wishes.started = pull;
   }
 
-  #merged(own: Pull, theirs: Pull, { dependent, attribute, score }: Colocation): Pull {
+  #merged(own: Pull, theirs: Pull, { dependent, forPrimary, attribute, score }: Colocation): Pull {
     const model = this.#model;
     const add = (scores: Scores, their: (node: Node) => number): Scores => {
       const best = this.#bestInDomain(attribute, their);
@@ -78,9 +78,10 @@ export class Influence {
     };
     return {
       scores: add(own.scores, (node) => scoreAt(theirs.scores, node)),
-      anchors: add(own.anchors, (node) =>
-        addScores(scoreAt(theirs.anchors, node), model.stickinessOn(dependent, node)),
-      ),
+      // A role is handed over without moving any instance, so their stickiness holds nothing in place.
+      anchors: forPrimary
+        ? own.anchors
+        : add(own.anchors, (node) => addScores(scoreAt(theirs.anchors, node), model.stickinessOn(dependent, node))),
     };
   }
 

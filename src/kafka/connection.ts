@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { SetupError } from '../ledger/ledger.ts';
@@ -55,6 +56,8 @@ export class Connection {
 
   /** Runs a request that is safe to repeat, on a link that no one else uses meanwhile, through brief outages. */
   async request<T>(operation: (link: Link) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    // One signal often stops a reader on each of many partitions.
+    if (signal) setMaxListeners(0, signal);
     let failingSince: number | undefined;
     for (let waitMs = 10; ; waitMs = Math.min(2 * waitMs, 1000)) {
       signal?.throwIfAborted();

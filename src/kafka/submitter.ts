@@ -17,6 +17,7 @@ import { Sender } from './sender.ts';
 
 /** Longer than a killed worker keeps its partitions, so that a takeover only delays the answer. */
 const ANSWER_MARGIN_MS = 20_000;
+const BUSY_RECORDS = 100;
 
 /** The record's value, or else why the event cannot travel as one. */
 function serialise({ event, text = '', refusal }: Input): { value: string; refusal: Input['refusal'] } {
@@ -99,14 +100,16 @@ export class Submitter {
     const place = { topic: this.#connection.name('ledger'), partition };
     try {
       for await (const { records } of read(this.#connection, place, from, this.#closed.signal)) {
-        const isWanted = this.#tickets.waiting > 0;
         // Following the ledger has a cost, so it ends when the ledger moves on with no one waiting.
-        if (!isWanted && records.length > 100) break;
+        if (this.#tickets.waiting === 0 && records.length > BUSY_RECORDS) {
+          this.#listening.delete(partition);
+          return;
+        }
         for (const record of records) this.#tickets.answer(JSON.parse(header(record, ANSWERS) ?? '[]'));
       }
     } catch (error) {
+      this.#listening.delete(partition);
       this.#tickets.fail(`the ledger cannot be read: ${error}`);
     }
-    this.#listening.delete(partition);
   }
 }

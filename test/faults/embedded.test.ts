@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
+import { needs } from '../servers/own.ts';
 import { judgeChains, judgeCommands, judgeReceipts } from './judge.ts';
 import { Load, randomFrom } from './load.ts';
 import { post, role, until } from './processes.ts';
@@ -61,17 +62,15 @@ test('kill -9 and a torn last line lose no acknowledged event, and change no com
 });
 
 // A limit on the size of files cuts a write short and then fails it, as a full disk does.
-test.runIf(process.platform === 'linux')(
-  'a full disk refuses events, and work goes on once there is room',
-  async () => {
-    const { server, file, step, expectNothingLost } = await embedded();
-    const limit = (bytes) => execFileSync('prlimit', ['--pid', String(server.child.pid), `--fsize=${bytes}:`]);
-    for (let i = 0; i < 20; i++) await step();
-    limit(statSync(file).size + 100);
-    await until(async () => !(await step()));
-    expect(await step()).toBe(false);
-    limit('unlimited');
-    await until(() => step());
-    await expectNothingLost();
-  },
-);
+test('a full disk refuses events, and work goes on once there is room', async (context) => {
+  needs(context, 'prlimit');
+  const { server, file, step, expectNothingLost } = await embedded();
+  const limit = (bytes) => execFileSync('prlimit', ['--pid', String(server.child.pid), `--fsize=${bytes}:`]);
+  for (let i = 0; i < 20; i++) await step();
+  limit(statSync(file).size + 100);
+  await until(async () => !(await step()));
+  expect(await step()).toBe(false);
+  limit('unlimited');
+  await until(() => step());
+  await expectNothingLost();
+});

@@ -57,6 +57,7 @@ test('the promise holds under real faults', { timeout: 300_000 + FAULTS * 30_000
   const totals = judge(seen);
   await expectRowsOf((query) => site.sql(query), seen.ledger);
   await until(site.api.isReady);
-  console.log(done, totals, (await site.allot('verify')).stdout);
+  expect((await site.allot('verify')).stdout).toMatch(/^Sound: .*Postgres agrees with the ledger/s);
+  console.log(done, totals);
   expect(Math.min(...Object.values(totals))).toBeGreaterThan(0);
 });

@@ -10,7 +10,7 @@ import { Connection } from '../../src/kafka/connection.ts';
 import { read } from '../../src/kafka/reader.ts';
 import { Sender } from '../../src/kafka/sender.ts';
 import { quiet } from '../kafka/backend.ts';
-import { ownServer } from '../servers/own.ts';
+import { needs, ownServer } from '../servers/own.ts';
 import { Load } from './load.ts';
 import { post, role, until } from './processes.ts';
 
@@ -30,11 +30,10 @@ export class Site {
   #publishing;
 
   async start(context, random, brokers) {
+    needs(context, 'kcat');
     const properties = { 'broker.session.timeout.ms': 4000, 'broker.heartbeat.interval.ms': 500 };
-    [this.kafka, this.postgres] = await Promise.all([
-      ownServer(context, () => startKafka({ count: brokers, properties })),
-      ownServer(context, startPostgres),
-    ]);
+    this.postgres = await ownServer(context, startPostgres);
+    this.kafka = await ownServer(context, () => startKafka({ count: brokers, properties }));
     this.random = random;
     this.load = new Load(random, CLUSTERS);
     await this.sql('create database allot', 'postgres');

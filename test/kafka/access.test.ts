@@ -13,7 +13,7 @@ import { SetupError } from '../../src/ledger/ledger.ts';
 import { snapshotOf } from '../../src/ledger/seek.ts';
 import { linesIn } from '../ledger/entries.ts';
 import { certificates } from '../servers/certificates.ts';
-import { ownServer } from '../servers/own.ts';
+import { needs, ownServer } from '../servers/own.ts';
 import { event, joined, quiet, recordsIn, startWorker } from './backend.ts';
 
 const PASSWORD = 'correct-horse';
@@ -71,6 +71,7 @@ function guardedKafka(directory, pki) {
 }
 
 test('each role works with its documented ACLs, and wrong credentials are named but never shown', async (context) => {
+  needs(context, 'openssl');
   const directory = mkdtempSync(join(tmpdir(), 'allot-test-'));
   onTestFinished(() => rmSync(directory, { recursive: true }));
   const pki = certificates(directory);

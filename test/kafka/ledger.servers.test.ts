@@ -6,6 +6,7 @@ import { kafkaOutbox } from '../../src/kafka/outbox.ts';
 import { createTopics } from '../../src/kafka/topics.ts';
 import { linesIn, linesOf, notes } from '../ledger/entries.ts';
 import { behavesAsALedger } from '../ledger/port.ts';
+import { needs } from '../servers/own.ts';
 import { withKafka } from '../servers/servers.ts';
 import { recordsIn } from './backend.ts';
 import { adminOf, freshTopics } from './broker.ts';
@@ -49,7 +50,8 @@ withKafka('the ledger on Kafka', () => {
     await expect.poll(values).toEqual(['kept 1', 'kept 2']);
   });
 
-  test("clusters are on the partitions that librdkafka's Java-compatible partitioner picks", async () => {
+  test("clusters are on the partitions that librdkafka's Java-compatible partitioner picks", async (context) => {
+    needs(context, 'kcat');
     const { settings, connection, ledger } = await freshTopics(5);
     const names = Array.from({ length: 200 }, (_, i) => `${'clüster'.slice(0, i % 8)}${i}`);
     const target = ['-b', settings.brokers.join(), '-t', connection.name('events')];

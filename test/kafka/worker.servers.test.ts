@@ -7,6 +7,7 @@ import { kafkaOutbox } from '../../src/kafka/outbox.ts';
 import { Sender } from '../../src/kafka/sender.ts';
 import { Worker } from '../../src/worker/worker.ts';
 import { linesIn } from '../ledger/entries.ts';
+import { needs } from '../servers/own.ts';
 import { freshPrefix, withKafka } from '../servers/servers.ts';
 import { event, joined, quiet, recordsIn, startWorker } from './backend.ts';
 import { adminOf, freshTopics } from './broker.ts';
@@ -34,7 +35,8 @@ withKafka('a worker on Kafka', () => {
     ['snappy', 'Snappy'],
     ['lz4', 'LZ4'],
     ['zstd', 'ZSTD'],
-  ])('reads %s, as librdkafka and as Java write it', async ([codec, type]) => {
+  ])('reads %s, as librdkafka and as Java write it', async ([codec, type], context) => {
+    needs(context, 'kcat');
     const { settings, connection, ledger } = await freshTopics();
     const used = vi.spyOn(kafkajs.CompressionCodecs, kafkajs.CompressionTypes[type]);
     const [first, second] = ['a', 'b'].map((name) => Array.from({ length: 600 }, (_, i) => joined(`${name}${i}`)));
@@ -103,7 +105,8 @@ withKafka('a worker on Kafka', () => {
     ]);
   });
 
-  test('a batch of more records than a call takes arguments is read', async () => {
+  test('a batch of more records than a call takes arguments is read', async (context) => {
+    needs(context, 'kcat');
     const { settings, connection } = await freshTopics();
     const count = 150_000;
     const options = ['linger.ms=60000', `batch.num.messages=${count}`, `queue.buffering.max.messages=${count}`];

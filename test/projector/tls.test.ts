@@ -6,10 +6,11 @@ import { startPostgres } from '../../scripts/services/postgres.mjs';
 import { migrateDatabase } from '../../src/projector/migrate.ts';
 import { openPostgres } from '../../src/projector/store/postgres.ts';
 import { certificates } from '../servers/certificates.ts';
-import { ownServer } from '../servers/own.ts';
+import { needs, ownServer } from '../servers/own.ts';
 import { administer } from './rig.ts';
 
 test("Postgres's certificate is checked, and no refusal shows the password", async (context) => {
+  needs(context, 'openssl');
   const directory = mkdtempSync(join(tmpdir(), 'allot-test-'));
   onTestFinished(() => rmSync(directory, { recursive: true }));
   const pki = certificates(directory);

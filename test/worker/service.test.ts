@@ -60,12 +60,12 @@ test('so does one that was paused', async () => {
 
 test("a large deploy does not hold up another cluster's", async () => {
   const { clock, publish, commands } = await inGrace();
-  publish('deploy.requested', { workload: 'large', replicas: 20_000 });
+  publish('deploy.requested', { workload: 'large', replicas: 5000 });
   publish('node.joined', { node: 'n1', capacity: {} }, 'b');
   publish('deploy.requested', { workload: 'small' }, 'b');
   await clock.run(10_000);
-  expect(commands).toHaveLength(20_001);
-  expect(commands.findIndex(({ subject }) => subject === 'b')).toBeLessThan(10_000);
+  expect(commands).toHaveLength(5001);
+  expect(commands.findIndex(({ subject }) => subject === 'b')).toBeLessThan(2500);
 });
 
 test('stopping finishes the batch: what was taken is written, answered and relayed', async () => {

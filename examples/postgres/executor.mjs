@@ -38,17 +38,16 @@ async function until(what, look) {
   throw new Error(`gave up waiting for ${what}`);
 }
 
-/** The server to copy from and catch up with, if there is one. */
+/** The primary to copy from and catch up with, if there is one. */
 async function sourceFor(server, { node, index, primaries = [] }) {
   const others = () => readdirSync(nodes).flatMap((name) => (name === node ? [] : [serverOn(name)]));
   const inRole = (role) => others().find((other) => other.role === role);
+  // A new database has no primary yet. Its first replica makes the data, and the others wait for its promotion.
+  const isFirst = index === 0 && !others().some((other) => other.hasData);
   // After a crash of the primary, a standby that still runs is about to take its place.
-  if (primaries.length > 0 || (server.wasPrimary && inRole('standby')))
-    return until('a primary', () => inRole('primary'));
-  if (server.hasData) return inRole('primary');
-  // A new database has no primary yet. Its first replica makes the data, and the others copy that.
-  if (index === 0 && !others().some((other) => other.hasData)) return undefined;
-  return until('a server to copy', () => inRole('primary') ?? inRole('standby'));
+  const isOusted = server.wasPrimary && inRole('standby');
+  const mayStandAlone = primaries.length === 0 && (server.hasData ? !isOusted : isFirst);
+  return mayStandAlone ? inRole('primary') : until('a primary', () => inRole('primary'));
 }
 
 async function start(command) {
@@ -58,7 +57,7 @@ async function start(command) {
   // A former primary may hold writes that its successor never saw, so it is copied anew too.
   if (source || !server.hasData) server.fill(source, address);
   server.startAsStandby();
-  if (source?.role !== 'primary') return;
+  if (!source) return;
   await until('it to catch up', () => server.ask('SELECT status FROM pg_stat_wal_receiver') === 'streaming');
   const written = source.ask('SELECT pg_current_wal_flush_lsn()');
   await until('it to catch up', () => server.ask(`SELECT pg_last_wal_receive_lsn() >= '${written}'`) === 't');

@@ -2,8 +2,10 @@ import type { Cluster } from '../cluster/cluster.ts';
 import type { Head } from '../cluster/open-command.ts';
 import type { Step } from '../contract/entries.ts';
 import { Agenda } from './agenda/agenda.ts';
+import { Rebalancing } from './balance/rebalancing.ts';
 import { Context } from './context.ts';
 import { Draft } from './draft.ts';
+import { Repacking } from './packing/repacking.ts';
 import { changes } from './stages/changes.ts';
 import { improvements } from './stages/improvements.ts';
 import { Placement } from './stages/placement.ts';
@@ -23,23 +25,28 @@ export const ALLOCATOR_VERSION = 1;
 export class Allocator {
   readonly #context: Context;
   readonly #agenda: Agenda;
+  readonly #rebalancing: Rebalancing;
   readonly #stages: Stage[];
 
   constructor(cluster: Cluster) {
     const context = new Context(cluster);
     const agenda = new Agenda(context);
     const last = new InTurn(agenda, review);
+    const repacking = new Repacking(context, agenda);
+    this.#rebalancing = new Rebalancing(context, agenda);
     this.#context = context;
     this.#agenda = agenda;
     this.#stages = [
       new Spares(context),
       new InTurn(agenda, upkeep),
       new InTurn(agenda, failover),
-      new Placement(agenda, last.inbox),
+      new Placement(agenda, last.inbox, repacking.stalled),
+      repacking,
       new InTurn(agenda, roles),
       new InTurn(agenda, changes(cluster)),
       new InTurn(agenda, improvements(cluster)),
       last,
+      this.#rebalancing,
     ];
     cluster.observers = [...cluster.observers, context.index, context.reach, agenda];
   }
@@ -57,7 +64,7 @@ export class Allocator {
 
   /** When the next timer is due, or Infinity. `hopeless: false` leaves out retries of what keeps failing. */
   nextWake({ hopeless } = { hopeless: true }): number {
-    return this.context.watches.nextAlarm(hopeless);
+    return Math.min(this.context.watches.nextAlarm(hopeless), this.#rebalancing.nextWake);
   }
 
   /**

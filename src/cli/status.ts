@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { Problem, Status } from '../contract/api/status.ts';
 import { formatQuantity, type Resources } from '../contract/quantity.ts';
+import { describeImbalance, describeProgress } from './imbalance.ts';
 import { wholeNumber } from './options.ts';
 import { ask, type ReadingOptions, withReadingOptions } from './reading.ts';
 import { counted, show, table } from './text.ts';
@@ -63,6 +64,9 @@ function* describe(status: Status, all: boolean) {
   yield `Cluster ${cluster} at position ${position} (${time}): ${sizes.join(', ')}.`;
   yield* describeProblems(status);
   if (nodes.length > 0) {
+    yield '';
+    yield describeImbalance(status.imbalance);
+    if (status.rebalance) yield describeProgress(status.rebalance);
     yield '';
     yield* withUsage(['ZONE', 'STATE', 'NODES', 'DOWN'], zones, (one) => [
       one.zone,

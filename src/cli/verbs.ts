@@ -72,6 +72,7 @@ export const VERBS: Verb[] = [
     name: 'capacity',
     group: 'Try:',
     summary: 'Count how many more workloads of a shape fit.',
+    load: () => import('./capacity.ts'),
   },
   {
     name: 'status',

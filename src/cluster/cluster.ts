@@ -1,5 +1,5 @@
-import type { EventData } from '../contract/events.ts';
 import { DEFAULT_POLICY, type Policy } from '../contract/policy.ts';
+import type { Rebalance, Rebalanced } from './fold/rebalance.ts';
 import type { Node, Zone } from './node.ts';
 import type { Head, OpenCommand, Outcome } from './open-command.ts';
 import type { Copy, Replica } from './replica.ts';
@@ -39,8 +39,8 @@ export interface ClusterRecord {
   spares: string[];
   /** Nodes that were asked for and have not joined. */
   orders: { index: number; workload: string }[];
-  /** A request that has not been planned yet. */
-  rebalance: (EventData<'rebalance.requested'> & { cause: number }) | undefined;
+  rebalance: Rebalance | undefined;
+  rebalanced: Rebalanced | undefined;
   /** The allocator threw, and no workload was to blame. */
   fault: string | undefined;
 }
@@ -56,7 +56,8 @@ export class Cluster implements ClusterRecord {
   epochFloor = 0;
   spares: string[] = [];
   orders: ClusterRecord['orders'] = [];
-  rebalance: ClusterRecord['rebalance'] = undefined;
+  rebalance: Rebalance | undefined = undefined;
+  rebalanced: Rebalanced | undefined = undefined;
   fault: string | undefined = undefined;
 
   /** The head's time, in milliseconds. */

@@ -4,6 +4,7 @@ import type { Event, EventData } from '../contract/events.ts';
 import type { Cluster } from './cluster.ts';
 import { answer } from './fold/answers.ts';
 import { changeNode, fail, join, loseZone, measure, recover, remove, restoreZone } from './fold/nodes.ts';
+import { requestRebalance, unsettle } from './fold/rebalance.ts';
 import { evolveStep } from './fold/steps.ts';
 import * as workloads from './fold/workloads.ts';
 import type { Head } from './open-command.ts';
@@ -69,8 +70,7 @@ function evolveEvent(cluster: Cluster, { type, data }: Event): void {
     case 'promotion.scored':
       return workloads.scorePromotion(cluster, data);
     case 'rebalance.requested':
-      cluster.rebalance = { ...data, cause };
-      return;
+      return requestRebalance(cluster, data);
     case 'policy.changed':
       return changePolicy(cluster, data);
   }
@@ -93,6 +93,7 @@ export function evolveFact(cluster: Cluster, fact: Fact, head: Head) {
   if (fact.kind !== 'event') return;
   cluster.seen.add(fact.event, fact.digest, cluster.now);
   if (!fact.event.type.startsWith('command.')) cluster.fault = undefined;
+  if (fact.event.type !== 'command.succeeded' && fact.event.type !== 'rebalance.requested') unsettle(cluster);
   evolveEvent(cluster, fact.event);
 }
 

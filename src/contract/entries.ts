@@ -2,6 +2,7 @@
 import type { Command, Notice, RejectionReason } from './commands.ts';
 import type { Identified } from './envelope.ts';
 import type { Policy } from './policy.ts';
+import type { RebalanceMemo } from './rebalance.ts';
 
 export const FORMAT = 1;
 
@@ -38,6 +39,7 @@ export type WorkloadNotice = Extract<Notice, { type: `workload.${string}` }>;
 
 /** Steps that tell no one anything, but bind later decisions. */
 export type Memo =
+  | RebalanceMemo
   | { type: 'room.held'; data: { workload: string; node: string; withRole: boolean } }
   | { type: 'room.released'; data: { workload: string; node: string } }
   | { type: 'spares.chosen'; data: { nodes: string[] } }

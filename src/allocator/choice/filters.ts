@@ -148,6 +148,9 @@ export const ceiling: Filter = {
   },
 };
 
+/** Those that only ask for room on the node. */
+export const ROOM_FILTERS = [resources, failoverReserve];
+
 export const FILTERS: Filter[] = [
   down,
   cordoned,

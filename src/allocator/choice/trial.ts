@@ -59,6 +59,19 @@ export class Trial {
     this.#undo.push(() => seat(this.#context.cluster, copy, true));
   }
 
+  /** Puts a copy on another node, or in another role. */
+  alter(copy: Copy, node: Node, role: Copy['role']) {
+    const put = (there: Node, as: Copy['role']) => {
+      seat(this.#context.cluster, copy, false);
+      copy.node = there;
+      copy.role = as;
+      seat(this.#context.cluster, copy, true);
+    };
+    const { node: home, role: before } = copy;
+    put(node, role);
+    this.#undo.push(() => put(home, before));
+  }
+
   liftHold(hold: Hold) {
     seatHold(this.#context.cluster, hold, false);
     this.#undo.push(() => seatHold(this.#context.cluster, hold, true));

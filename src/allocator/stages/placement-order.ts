@@ -42,13 +42,13 @@ export class Task {
    * Higher priority first; then every first replica, every second one, and the rest by the lowest ready share; then
    * larger before smaller. While a zone is lost, first replicas come before any priority.
    */
-  rerank() {
+  rankAfter(placed: number): Rank {
     const { spec, context, mentions } = this.subject;
     const { tally, idle, wanted } = this.survey;
-    const running = tally.total - idle;
+    const running = tally.total - idle + placed;
     const firstsLead = context.lostZones.length > 0 && context.cluster.policy.zoneLoss === 'tiered';
     const givesWay = Number(mentions.some(isApart));
-    this.rank = [
+    return [
       Number(firstsLead && running > 0),
       -spec.priority,
       Math.min(running, 2),
@@ -56,6 +56,10 @@ export class Task {
       givesWay,
       -this.#bulk,
     ];
+  }
+
+  rerank() {
+    this.rank = this.rankAfter(0);
   }
 }
 

@@ -94,10 +94,13 @@ export class Placement implements Stage {
   readonly #inbox: Inbox;
   /** The stage that says why replicas wait. */
   readonly #notices: Inbox;
+  /** The workloads that may still have needs, for the stage that repacks. */
+  readonly #stalled: Set<Case>;
   readonly #tasks = new Map<Case, Task>();
   readonly #line = new TinyQueue<Ticket>([], compareTickets);
 
-  constructor(agenda: Agenda, notices: Inbox) {
+  constructor(agenda: Agenda, notices: Inbox, stalled: Set<Case>) {
+    this.#stalled = stalled;
     this.#agenda = agenda;
     this.#inbox = agenda.inbox();
     this.#notices = notices;
@@ -148,6 +151,7 @@ export class Placement implements Stage {
       return task;
     }
     this.#tasks.delete(subject);
+    if (!goesOn) this.#stalled.add(subject);
     if (draft.steps.length > before) this.#agenda.workload(subject.workload);
     return goesOn && subject.spec.replicas !== 'all' ? task : undefined;
   }

@@ -42,7 +42,9 @@ const depose: Step = (contest, draft) => {
       primary.role === 'primary' && isIdle(primary, contest) ? disqualification(contest, primary) : undefined;
     if (!motive || !(motive.forced || contest.survey.departureOf(primary)?.stage === 'covered')) continue;
     const successors = contest.inTransit ? [] : contest.successors(primary);
-    const heir = successors.find((copy) => copy.serving && isIdle(copy, contest));
+    // A rebalance has planned for the role to go to the replacement.
+    const planned = motive.reason === 'rebalance' && primary.successor?.heir ? primary.successor : undefined;
+    const heir = successors.find((copy) => copy.serving && isIdle(copy, contest) && copy === (planned ?? copy));
     if (!heir && !motive.forced) continue;
     demote(draft, primary, { ...motive, voluntary: heir !== undefined }, heir);
     return true;

@@ -1,3 +1,4 @@
+import { imbalanceOf } from '../../allocator/balance/imbalance.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import { byName, compareText, type Node } from '../../cluster/node.ts';
 import { byIndex } from '../../cluster/replica.ts';
@@ -42,9 +43,18 @@ function describeWorkload({ name, spec, deployed, copies }: Workload): Status['w
   };
 }
 
-/** It depends on the state alone. After the first call on a cluster, it costs what has changed and what it lists. */
+const imbalances = new WeakMap<Cluster['head'], Status['imbalance']>();
+
+/** It takes one pass over the nodes and workloads, so it is kept until the next entry. */
+function imbalanceAtHead(cluster: Cluster): Status['imbalance'] {
+  const imbalance = imbalances.get(cluster.head) ?? imbalanceOf(cluster);
+  imbalances.set(cluster.head, imbalance);
+  return imbalance;
+}
+
+/** It depends on the state alone. But for the imbalance, a later call costs what has changed and what it lists. */
 export function statusOf(cluster: Cluster, { now = cluster.now, limit = DEFAULT_LIMIT }: StatusOptions = {}): Status {
-  const { head, nodes, workloads, replicas, commands, resources, zones } = cluster;
+  const { head, nodes, workloads, replicas, commands, resources, zones, rebalance } = cluster;
   const watch = Watch.of(cluster);
   const { problems, omitted, total } = problemsOf(cluster, watch, now, limit);
   const lost = cluster.lostZones();
@@ -59,6 +69,8 @@ export function statusOf(cluster: Cluster, { now = cluster.now, limit = DEFAULT_
       openCommands: commands.size,
     },
     problems,
+    imbalance: imbalanceAtHead(cluster),
+    rebalance: rebalance && { position: rebalance.cause, plan: rebalance.plan, steps: rebalance.steps.length },
     zones: [...zones.values()].sort(byName).map((zone) => ({
       zone: zone.name,
       lost: lost.includes(zone),

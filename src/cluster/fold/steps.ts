@@ -9,6 +9,7 @@ import { Copy, LIFE_CYCLE, type Replica } from '../replica.ts';
 import { same } from '../size.ts';
 import type { Workload } from '../workload.ts';
 import { close, forgetIfGone, spendBudget } from './closing.ts';
+import { evolveRebalance, unsettle } from './rebalance.ts';
 import { noteRoleTaken } from './standing.ts';
 
 type ForReplica = Exclude<IssuedCommand, { type: 'fence' | 'provision' }>;
@@ -128,6 +129,7 @@ function issue(cluster: Cluster, issued: IssuedCommand, entry: Head) {
   const command = { issued, entry, node, copy, source, before, stalled: false };
   if (copy && !before) copy.placedAt = entry.position;
   cluster.sequence = issued.sequence;
+  if (issued.data.reason !== 'rebalance') unsettle(cluster);
   register(cluster, command);
   cluster.touchCommand(command, 'open');
 }
@@ -162,7 +164,7 @@ function announce(cluster: Cluster, notice: WorkloadNotice, { position }: Head) 
   forgetIfGone(cluster, workload);
 }
 
-function remember(cluster: Cluster, memo: Memo) {
+function remember(cluster: Cluster, memo: Memo, entry: Head) {
   switch (memo.type) {
     case 'room.held':
       return void addHold(
@@ -183,6 +185,8 @@ function remember(cluster: Cluster, memo: Memo) {
       (workload ?? cluster).fault = memo.data.error;
       return workload && cluster.touchWorkload(workload);
     }
+    default:
+      return evolveRebalance(cluster, memo, entry);
   }
 }
 
@@ -196,6 +200,6 @@ export function evolveStep(cluster: Cluster, step: Step, entry: Head) {
     case 'workload.primaries':
       return announce(cluster, step, entry);
     default:
-      return remember(cluster, step);
+      return remember(cluster, step, entry);
   }
 }

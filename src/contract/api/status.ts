@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { imbalance, rebalanceUnderWay } from './balance.ts';
 
 const resources = z.record(z.string(), z.number());
 
@@ -71,6 +72,8 @@ export const status = head.extend({
     openCommands: z.int(),
   }),
   problems: z.array(problem),
+  imbalance,
+  rebalance: rebalanceUnderWay.optional(),
   zones: z.array(zone),
   nodes: z.array(node),
   workloads: z.array(workload),

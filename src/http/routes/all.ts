@@ -1,6 +1,7 @@
 import type { Route } from '../route.ts';
 import { specRoutes } from '../specs/specs.ts';
 import { auditRoutes } from './audit.ts';
+import { capacityRoutes } from './capacity.ts';
 import { clusterRoutes } from './clusters.ts';
 import { eventRoutes } from './events.ts';
 import { explainRoutes } from './explain.ts';
@@ -12,6 +13,7 @@ export const ROUTES: Route[] = [
   ...eventRoutes,
   ...clusterRoutes,
   ...explainRoutes,
+  ...capacityRoutes,
   ...projectionRoutes,
   ...auditRoutes,
   ...healthRoutes,

@@ -1,0 +1,125 @@
+// The imbalance under changes of load that are weighed first, and then kept or dropped. A change costs what it touches.
+import type { Cluster } from '../../cluster/cluster.ts';
+import type { Node } from '../../cluster/node.ts';
+import { at, type Vector } from '../../cluster/size.ts';
+import { get, type Pool } from './imbalance.ts';
+import { type Claim, Site } from './site.ts';
+
+interface Edit {
+  site: Site;
+  claim: Claim;
+  from: Node;
+  amounts: Float64Array;
+  sign: number;
+}
+
+export class Gauge {
+  readonly #cluster: Cluster;
+  readonly #resources: readonly number[];
+  readonly #poolOf = new Map<Node, Pool>();
+  readonly #sites = new Map<Node, Site>();
+  readonly #touched: Site[] = [];
+  readonly #pools: Pool[] = [];
+  readonly #edits: Edit[] = [];
+  #blur = 0;
+
+  constructor(cluster: Cluster, resources: readonly number[], pools: readonly Pool[]) {
+    this.#cluster = cluster;
+    this.#resources = resources;
+    for (const pool of pools) for (const node of pool.nodes) this.#poolOf.set(node, pool);
+  }
+
+  /** In the order of the resources' names, since no decision may depend on their numbers. */
+  amountsOf(vector: Vector): Float64Array {
+    return new Float64Array(this.#resources.map((resource) => at(vector, resource)));
+  }
+
+  siteOf(node: Node): Site {
+    const known = this.#sites.get(node);
+    if (known) return known;
+    const claims = this.#cluster.policy.failoverReserve ? [...node.claims] : [];
+    const site = new Site(
+      node,
+      this.#poolOf.get(node),
+      this.amountsOf(node.limit),
+      this.amountsOf(node.used),
+      claims.map(([from, grains]) => [from, this.amountsOf(grains)]),
+    );
+    this.#sites.set(node, site);
+    return site;
+  }
+
+  #touch(site: Site) {
+    if (site.touched) return;
+    site.touched = true;
+    this.#touched.push(site);
+  }
+
+  use(site: Site, amounts: Float64Array, sign: number) {
+    const { next } = site;
+    this.#touch(site);
+    for (let i = 0; i < amounts.length; i++) next[i] = get(next, i) + sign * get(amounts, i);
+  }
+
+  /** Adds to what the standbys on `site` need if `from` fails. */
+  claim(site: Site, from: Site, amounts: Float64Array, sign: number) {
+    if (!this.#cluster.policy.failoverReserve) return;
+    const claim = site.claimOf(from.node);
+    this.#edits.push({ site, claim, from: claim.from, amounts, sign });
+    claim.from = from.node;
+    claim.add(amounts, sign, site.perGrain);
+    this.#touch(site);
+  }
+
+  /** How much the changes raise the imbalance and the cost of what needs mending. */
+  weigh(): number {
+    let rise = 0;
+    for (const site of this.#touched) {
+      site.measure(this.#blur);
+      site.nextFault = site.fault > 0 ? site.measureFault() : 0;
+      rise += site.nextFault - site.fault;
+      const { pool, perGrain, used, next } = site;
+      if (pool === undefined) continue;
+      if (!pool.touched) this.#pools.push(pool);
+      pool.touched = true;
+      for (let i = 0; i < used.length; i++) {
+        if (get(used, i) !== get(next, i))
+          pool.shift(i, get(used, i) * get(perGrain, i), get(next, i) * get(perGrain, i));
+      }
+      pool.shift(used.length, site.reserved, site.nextReserved);
+    }
+    for (const pool of this.#pools) rise += pool.measure();
+    return rise;
+  }
+
+  /** Whether the changes leave sound nodes sound. Few changes get this far, so `weigh` does not ask. */
+  fits(): boolean {
+    for (const site of this.#touched) if (site.fault === 0 && site.measureFault() > 0) return false;
+    return true;
+  }
+
+  /** Sets how far reserves are smoothed, from 0 to 1, and returns how much that raises the score. */
+  blur(amount: number): number {
+    if (amount === this.#blur) return 0;
+    this.#blur = amount;
+    for (const site of this.#sites.values()) this.#touch(site);
+    const rise = this.weigh();
+    this.keep();
+    return rise;
+  }
+
+  keep() {
+    while (this.#edits.length > 0) this.#edits.pop();
+    for (let site = this.#touched.pop(); site !== undefined; site = this.#touched.pop()) site.keep();
+    for (let pool = this.#pools.pop(); pool !== undefined; pool = this.#pools.pop()) pool.keep();
+  }
+
+  drop() {
+    for (let edit = this.#edits.pop(); edit !== undefined; edit = this.#edits.pop()) {
+      edit.claim.from = edit.from;
+      edit.claim.add(edit.amounts, -edit.sign, edit.site.perGrain);
+    }
+    for (let site = this.#touched.pop(); site !== undefined; site = this.#touched.pop()) site.drop();
+    for (let pool = this.#pools.pop(); pool !== undefined; pool = this.#pools.pop()) pool.drop();
+  }
+}

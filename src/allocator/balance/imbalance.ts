@@ -1,0 +1,140 @@
+// The score that rebalancing lowers, and the nodes that it is taken over.
+import type { Cluster } from '../../cluster/cluster.ts';
+import { byName, compareText, type Node } from '../../cluster/node.ts';
+import { at, NOTHING, type Vector } from '../../cluster/size.ts';
+import type { Imbalance } from '../../contract/rebalance.ts';
+
+/** Reserved room is idle, so its sum counts too. */
+const IDLE_WEIGHT = 0.25;
+
+export function get(values: Float64Array, i: number): number {
+  return values[i] ?? 0;
+}
+
+/** The numbers of the resources that some node has, in the order of their names. */
+export function resourcesOf({ resources, nodes }: Cluster): number[] {
+  const had = new Set<number>();
+  for (const { limit } of nodes.values()) for (let i = 0; i < limit.length; i++) if (at(limit, i) > 0) had.add(i);
+  return [...had].sort((a, b) => compareText(resources.all[a] ?? '', resources.all[b] ?? ''));
+}
+
+export const reserveOf = ({ policy }: Cluster, node: Node): Vector => (policy.failoverReserve ? node.reserve : NOTHING);
+
+/** Nodes that are compared with each other. Its terms are the used share of each resource, then the reserved share. */
+export class Pool {
+  readonly nodes: Node[];
+  readonly #counts: Float64Array;
+  /** For each term the sum of the shares, and that of their squares. */
+  readonly #now: Float64Array;
+  readonly #next: Float64Array;
+  score = 0;
+  nextScore = 0;
+  touched = false;
+
+  constructor(cluster: Cluster, nodes: Node[], resources: readonly number[]) {
+    const width = resources.length;
+    this.nodes = nodes;
+    this.#counts = new Float64Array(width + 1);
+    this.#now = new Float64Array(2 * width + 2);
+    this.#next = new Float64Array(2 * width + 2);
+    for (const node of nodes) {
+      let reserved = 0;
+      for (const [term, resource] of resources.entries()) {
+        const limit = at(node.limit, resource);
+        if (limit === 0) continue;
+        this.#counts[term] = get(this.#counts, term) + 1;
+        this.shift(term, 0, at(node.used, resource) / limit);
+        reserved = Math.max(reserved, at(reserveOf(cluster, node), resource) / limit);
+      }
+      this.shift(width, 0, reserved);
+    }
+    this.#counts[width] = nodes.length;
+    this.measure();
+    this.keep();
+  }
+
+  /** One node's share changes. */
+  shift(term: number, from: number, to: number) {
+    const next = this.#next;
+    next[2 * term] = get(next, 2 * term) + to - from;
+    next[2 * term + 1] = get(next, 2 * term + 1) + to * to - from * from;
+  }
+
+  deviation(term: number): number {
+    const count = get(this.#counts, term);
+    const sum = get(this.#next, 2 * term);
+    const spread = get(this.#next, 2 * term + 1) * count - sum * sum;
+    // What rounding leaves of an even pool would pass for a gain once its root is taken.
+    return spread > 1e-11 * (1 + sum * sum) ? Math.sqrt(spread) / count : 0;
+  }
+
+  idle(): number {
+    return IDLE_WEIGHT * get(this.#next, this.#next.length - 2);
+  }
+
+  /** Returns how much the shifts since the last `keep` or `drop` raise the score. */
+  measure(): number {
+    let score = this.idle();
+    for (let term = 0; term < this.#counts.length; term++) score += this.deviation(term);
+    this.nextScore = score;
+    return score - this.score;
+  }
+
+  keep() {
+    for (let i = 0; i < this.#now.length; i++) this.#now[i] = get(this.#next, i);
+    this.score = this.nextScore;
+    this.touched = false;
+  }
+
+  drop() {
+    for (let i = 0; i < this.#now.length; i++) this.#next[i] = get(this.#now, i);
+    this.touched = false;
+  }
+}
+
+/** The labels of the `together` rules that bind most replicas. One small workload's rule does not split a cluster. */
+function dividingLabels({ workloads }: Cluster): string[] {
+  const bound = new Map<string, number>();
+  let total = 0;
+  for (const { spec, copies } of workloads.values()) {
+    total += copies.size;
+    for (const rule of spec.require) {
+      if ('together' in rule && !rule.for) bound.set(rule.together, (bound.get(rule.together) ?? 0) + copies.size);
+    }
+  }
+  return [...bound.keys()].filter((label) => 2 * (bound.get(label) ?? 0) > total).sort();
+}
+
+/** The nodes in service, by the groups that `together` rules keep apart. Spares and draining nodes are meant to be empty. */
+export function poolsOf(cluster: Cluster, resources: readonly number[]): Pool[] {
+  const labels = dividingLabels(cluster);
+  const spares = new Set(cluster.spares);
+  const groups = new Map<string, Node[]>();
+  for (const node of [...cluster.nodes.values()].sort(byName)) {
+    if (!node.reachable || node.drain || spares.has(node.name)) continue;
+    const key = labels.length > 0 ? JSON.stringify(labels.map((label) => node.domain(label))) : '';
+    const group = groups.get(key);
+    if (group) group.push(node);
+    else groups.set(key, [node]);
+  }
+  return [...groups.values()].map((nodes) => new Pool(cluster, nodes, resources));
+}
+
+/** The cluster's imbalance with its parts, each summed over the pools. */
+export function imbalanceOf(cluster: Cluster): Imbalance {
+  const resources = resourcesOf(cluster);
+  const pools = poolsOf(cluster, resources);
+  const total = (part: (pool: Pool) => number) =>
+    Math.round(pools.reduce((sum, pool) => sum + part(pool), 0) * 1e6) / 1e6;
+  const nodes = pools.flatMap((pool) => pool.nodes);
+  return {
+    score: total((pool) => pool.score),
+    used: Object.fromEntries(
+      resources.map((resource, term) => [cluster.resources.all[resource], total((pool) => pool.deviation(term))]),
+    ),
+    reserved: total((pool) => pool.deviation(resources.length)),
+    idle: total((pool) => pool.idle()),
+    overfilled: nodes.filter((node) => node.overfilled).length,
+    breaches: cluster.policy.failoverReserve ? nodes.filter((node) => node.breachesReserve).length : 0,
+  };
+}

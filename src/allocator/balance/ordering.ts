@@ -1,0 +1,128 @@
+// Turns a layout into steps, in an order in which the allocator's rules allow each.
+import type { PlannedStep } from '../../contract/rebalance.ts';
+import type { Cost, Layout, Piece } from './layout.ts';
+import type { Rehearsal } from './rehearsal.ts';
+import type { Site } from './site.ts';
+
+/** Each pass takes every step that can be taken, so this bounds the length of a chain of steps that wait in turn. */
+const PASSES = 24;
+const LEAST_GAIN = 1e-9;
+
+export interface Ordered {
+  steps: PlannedStep[];
+  /** The steps reach the layout that the search found. */
+  complete: boolean;
+}
+
+class Ordering {
+  readonly #layout: Layout;
+  readonly #rehearsal: Rehearsal;
+  readonly #budget: Cost;
+  readonly #goals = new Map<Piece, { site: Site; leads: boolean }>();
+  readonly #start: number;
+  /** After each step: the score, and the moves made. */
+  readonly #tally = [{ score: 0, moves: 0 }];
+  /** Hand-overs that only make room for a while. The layout does not see their price once they are undone. */
+  #passing = 0;
+
+  constructor(layout: Layout, rehearsal: Rehearsal, budget: Cost) {
+    this.#layout = layout;
+    this.#rehearsal = rehearsal;
+    this.#budget = budget;
+    this.#start = rehearsal.steps.length;
+    for (const piece of layout.pieces) {
+      if (piece.site === piece.home && piece.leads === piece.ledAtHome) continue;
+      this.#goals.set(piece, { site: piece.site, leads: piece.leads });
+      layout.put(piece, piece.home, piece.ledAtHome);
+    }
+    layout.weigh();
+    layout.keep();
+  }
+
+  #goalOf(piece: Piece) {
+    return this.#goals.get(piece) ?? { site: piece.home, leads: piece.ledAtHome };
+  }
+
+  #isDone(piece: Piece): boolean {
+    const { site, leads } = this.#goalOf(piece);
+    return piece.site === site && piece.leads === leads;
+  }
+
+  /** Keeps the changes that the layout has been given, if the budget and the rules allow them. */
+  #conclude(moves: number, rehearse: () => boolean): boolean {
+    const layout = this.#layout;
+    const last = this.#tally.at(-1) ?? { score: 0, moves: 0 };
+    const now = { score: last.score + layout.weigh(), moves: last.moves + moves };
+    const isAffordable = now.moves <= this.#budget.moves && layout.disk <= this.#budget.disk;
+    const isTaken = isAffordable && now.score < Number.POSITIVE_INFINITY && layout.gauge.fits() && rehearse();
+    if (isTaken) this.#tally.push(now);
+    if (isTaken) layout.keep();
+    else layout.drop();
+    return isTaken;
+  }
+
+  #relocate(piece: Piece, to: Site): boolean {
+    this.#layout.put(piece, to, piece.leads);
+    return this.#conclude(piece.leads ? 2 : 1, () => this.#rehearsal.tryRelocating(piece.copy, to.node));
+  }
+
+  #handOver(from: Piece, to: Piece): boolean {
+    this.#layout.put(from, from.site, false);
+    this.#layout.put(to, to.site, true);
+    return this.#conclude(1, () => this.#rehearsal.tryHandingOver(from.copy, to.copy));
+  }
+
+  /** A primary that is to end as a standby hands over first, once its heir is in place. */
+  #advance(piece: Piece): boolean {
+    const goal = this.#goalOf(piece);
+    if (!piece.leads || goal.leads) return piece.site !== goal.site && this.#relocate(piece, goal.site);
+    const isHeir = (other: Piece) =>
+      !other.leads && this.#goalOf(other).leads && other.site === this.#goalOf(other).site;
+    return piece.family.some((other) => isHeir(other) && this.#handOver(piece, other));
+  }
+
+  /** Frees room on a node for a while, by handing one of its roles to a standby. It is handed back as any other. */
+  #stepAside(site: Site): boolean {
+    for (const piece of this.#layout.residentsOf(site)) {
+      if (!piece.leads || !piece.roleSize || this.#goals.has(piece)) continue;
+      const other = piece.family.find((one) => !one.leads && this.#isDone(one) && this.#handOver(piece, one));
+      if (!other) continue;
+      for (const one of [piece, other]) this.#goals.set(one, this.#goalOf(one));
+      this.#passing++;
+      return true;
+    }
+    return false;
+  }
+
+  /** Makes room for one of the pieces that wait, and takes its step before the room is taken back. */
+  #unblock(waiting: Piece[]): boolean {
+    return waiting.some(
+      (piece) =>
+        this.#passing < PASSES &&
+        this.#stepAside(this.#goalOf(piece).site) &&
+        piece.family.concat(piece).some((one) => this.#advance(one)),
+    );
+  }
+
+  run(): Ordered {
+    const waiting = () =>
+      [...this.#goals.keys()].filter((piece) => !this.#isDone(piece)).sort((a, b) => b.site.fault - a.site.fault);
+    for (let pass = 0; pass < PASSES; pass++) {
+      const [before, pieces] = [this.#tally.length, waiting()];
+      for (const piece of pieces) while (this.#advance(piece));
+      if (this.#tally.length === before) this.#unblock(pieces);
+      if (this.#tally.length === before) break;
+    }
+    // Steps that were to prepare for one that cannot be taken are no gain, and are left out.
+    let [length, lowest] = [0, 0];
+    for (const [taken, { score }] of this.#tally.entries()) {
+      if (score < lowest - LEAST_GAIN) [length, lowest] = [taken, score];
+    }
+    this.#rehearsal.backTo(this.#start + length);
+    return { steps: this.#rehearsal.steps.slice(this.#start), complete: waiting().length === 0 };
+  }
+}
+
+/** The steps are taken in the rehearsal, too. */
+export const order = (layout: Layout, rehearsal: Rehearsal, budget: Cost): Ordered =>
+  new Ordering(layout, rehearsal, budget).run();

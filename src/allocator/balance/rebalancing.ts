@@ -1,0 +1,48 @@
+import { isCommand } from '../../contract/entries.ts';
+import type { Agenda } from '../agenda/agenda.ts';
+import { Trial } from '../choice/trial.ts';
+import type { Context } from '../context.ts';
+import type { Draft } from '../draft.ts';
+import { hasBudget } from '../stages/changes.ts';
+import type { Stage } from '../stages/stage.ts';
+import { advance } from './advance.ts';
+import { Rehearsal } from './rehearsal.ts';
+import { Search } from './search.ts';
+
+/** Plans a requested rebalance, and carries it out. It comes last: all else goes first, and every survey is taken. */
+export class Rebalancing implements Stage {
+  readonly #context: Context;
+  readonly #agenda: Agenda;
+  /** The position at which it last found nothing to do. */
+  #idleAt = -1;
+  #due = Number.POSITIVE_INFINITY;
+
+  constructor(context: Context, agenda: Agenda) {
+    this.#context = context;
+    this.#agenda = agenda;
+  }
+
+  /** When a node that a step waits for will have settled. */
+  get nextWake(): number {
+    const { cluster } = this.#context;
+    return cluster.rebalance && this.#due > cluster.now ? this.#due : Number.POSITIVE_INFINITY;
+  }
+
+  hasWork(): boolean {
+    const { cluster } = this.#context;
+    return cluster.rebalance !== undefined && cluster.head.position !== this.#idleAt && hasBudget(cluster);
+  }
+
+  run(draft: Draft) {
+    const context = this.#context;
+    const { cluster } = context;
+    const { rebalance } = cluster;
+    if (!rebalance || !hasBudget(cluster)) return;
+    if (rebalance.plan) this.#due = advance(context, this.#agenda, rebalance, draft);
+    // A command is never kept waiting for a search in its own decision.
+    else if (!draft.steps.some(isCommand)) {
+      draft.note(Trial.run(context, (trial) => new Search(rebalance, new Rehearsal(context, trial)).next()));
+    }
+    if (draft.steps.length === 0) this.#idleAt = cluster.head.position;
+  }
+}

@@ -1,0 +1,140 @@
+// One node's load in a search, as kept and as being weighed.
+import type { Node } from '../../cluster/node.ts';
+import { get, type Pool } from './imbalance.ts';
+
+/** Mending comes ahead of any gain in imbalance, and an overfilled node ahead of a breach of the reserve. */
+const OVERFILL_COST = 1000;
+const BREACH_COST = 100;
+
+/** What a node's standbys need if `from` fails. Once its share is zero it may serve for another node. */
+export class Claim {
+  from: Node;
+  readonly amounts: Float64Array;
+  /** The largest among the resources. */
+  share = 0;
+
+  constructor(from: Node, width: number) {
+    this.from = from;
+    this.amounts = new Float64Array(width);
+  }
+
+  add(amounts: Float64Array, sign: number, perGrain: Float64Array) {
+    let share = 0;
+    for (let i = 0; i < amounts.length; i++) {
+      const amount = get(this.amounts, i) + sign * get(amounts, i);
+      this.amounts[i] = amount;
+      // A claim on a resource that the node lacks has no share, and must not pass for spent.
+      if (amount > 0) share = Math.max(share, amount * get(perGrain, i), Number.MIN_VALUE);
+    }
+    this.share = share;
+  }
+}
+
+export class Site {
+  readonly node: Node;
+  /** None if the node is not scored. */
+  readonly pool: Pool | undefined;
+  readonly limit: Float64Array;
+  readonly perGrain: Float64Array;
+  readonly used: Float64Array;
+  readonly next: Float64Array;
+  readonly claims: Claim[] = [];
+  reserved = 0;
+  nextReserved = 0;
+  /** The cost of what needs mending. */
+  fault = 0;
+  nextFault = 0;
+  touched = false;
+  /** What may be used, and used and reserved together: the limit, or more if it was past that from the start. */
+  readonly #mostUsed: Float64Array;
+  readonly #mostClaimed: Float64Array;
+
+  constructor(
+    node: Node,
+    pool: Pool | undefined,
+    limit: Float64Array,
+    used: Float64Array,
+    claims: [Node, Float64Array][],
+  ) {
+    this.node = node;
+    this.pool = pool;
+    this.limit = limit;
+    this.perGrain = limit.map((grains) => (grains > 0 ? 1 / grains : 0));
+    this.used = used;
+    this.next = used.slice();
+    for (const [from, amounts] of claims) this.claimOf(from).add(amounts, 1, this.perGrain);
+    this.#mostUsed = limit.map((grains, i) => Math.max(grains, get(used, i)));
+    this.#mostClaimed = limit.map((grains, i) => Math.max(grains, get(used, i) + this.#reserve(i)));
+    this.measure(0);
+    this.nextFault = this.measureFault();
+    this.keep();
+  }
+
+  claimOf(from: Node): Claim {
+    const { claims } = this;
+    let spent: Claim | undefined;
+    for (let i = 0; i < claims.length; i++) {
+      const claim = claims[i];
+      if (claim === undefined) break;
+      if (claim.from === from) return claim;
+      if (claim.share === 0) spent = claim;
+    }
+    if (spent !== undefined) return spent;
+    const claim = new Claim(from, this.limit.length);
+    claims.push(claim);
+    return claim;
+  }
+
+  #reserve(resource: number): number {
+    let largest = 0;
+    for (const { amounts } of this.claims) largest = Math.max(largest, get(amounts, resource));
+    return largest;
+  }
+
+  /** The cost of overfill and breach, to the grain. Infinite if either is worse than it may be. */
+  measureFault(): number {
+    let overfill = 0;
+    let breach = 0;
+    for (let i = 0; i < this.limit.length; i++) {
+      const limit = get(this.limit, i);
+      const used = get(this.next, i);
+      const claimed = used + this.#reserve(i);
+      if (used > get(this.#mostUsed, i) || claimed > get(this.#mostClaimed, i)) return Number.POSITIVE_INFINITY;
+      if (used > limit) overfill += (used - limit) / used;
+      if (claimed > limit && claimed > used) breach += (claimed - limit) / claimed;
+    }
+    return (overfill > 0 ? OVERFILL_COST * (1 + overfill) : 0) + (breach > 0 ? BREACH_COST * (1 + breach) : 0);
+  }
+
+  /**
+   * Works out the reserved share of the load being weighed. The reserve is the largest claim, so it
+   * does not fall until the last of several equal claims is gone. `blur` gives a search a slope to follow there: it
+   * blends in the claims' 4-norm, which each of them lowers by leaving.
+   */
+  measure(blur: number) {
+    const { claims } = this;
+    let largest = 0;
+    let fourths = 0;
+    for (let i = 0; i < claims.length; i++) {
+      const share = claims[i]?.share ?? 0;
+      if (share > largest) largest = share;
+      // Rounded, so that the sum is exact and does not depend on the order of the claims.
+      fourths += Math.floor(share * share * share * share * 2 ** 40);
+    }
+    this.nextReserved = blur > 0 ? largest + blur * (Math.sqrt(Math.sqrt(fourths)) / 2 ** 10 - largest) : largest;
+  }
+
+  keep() {
+    const { used, next } = this;
+    for (let i = 0; i < used.length; i++) used[i] = get(next, i);
+    this.reserved = this.nextReserved;
+    this.fault = this.nextFault;
+    this.touched = false;
+  }
+
+  drop() {
+    const { used, next } = this;
+    for (let i = 0; i < used.length; i++) next[i] = get(used, i);
+    this.touched = false;
+  }
+}

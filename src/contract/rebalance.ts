@@ -24,7 +24,7 @@ export interface PlannedStep {
   disk?: number;
 }
 
-export interface RebalancePlan {
+export type RebalancePlan = {
   before: Imbalance;
   after: Imbalance;
   /** Replicas that go to another node. With the hand-overs they count against `maxMoves`. */
@@ -33,20 +33,20 @@ export interface RebalancePlan {
   disk: number;
   /** A larger budget might have gained more. */
   cutShort: boolean;
-}
+};
 
 /** How far a search has come, and what it charges for the budget. */
-export interface Cooling {
+export type Cooling = {
   stage: number;
   moveToll: number;
   diskToll: number;
-}
+};
 
 /** A search that the next decision goes on with. */
-export interface Sketch extends Cooling {
+export type Sketch = Cooling & {
   /** The replicas that it has changed so far: each one's id, its node, and whether it is primary. */
   places: [string, string, boolean][];
-}
+};
 
 export type RebalanceMemo =
   | { type: 'rebalance.sketched'; data: Sketch }

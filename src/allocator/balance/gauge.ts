@@ -71,12 +71,12 @@ export class Gauge {
     this.#touch(site);
   }
 
-  /** How much the changes raise the imbalance and the cost of what needs mending. */
-  weigh(): number {
+  /** How much the changes raise the imbalance and the cost of what needs mending. Sound nodes are taken to stay so. */
+  weigh(thoroughly = false): number {
     let rise = 0;
     for (const site of this.#touched) {
       site.measure(this.#blur);
-      site.nextFault = site.fault > 0 ? site.measureFault() : 0;
+      site.nextFault = thoroughly || site.fault > 0 ? site.measureFault() : 0;
       rise += site.nextFault - site.fault;
       const { pool, perGrain, used, next } = site;
       if (pool === undefined) continue;

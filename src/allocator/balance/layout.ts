@@ -184,6 +184,12 @@ export class Layout {
     this.gauge.drop();
   }
 
+  /** Keeps changes that go back to an earlier layout, in which nodes may need mending that no longer do. */
+  impose() {
+    this.gauge.weigh(true);
+    this.keep();
+  }
+
   markBest() {
     for (const piece of this.#sinceBest) {
       piece.bestSite = piece.site;
@@ -194,8 +200,7 @@ export class Layout {
 
   returnToBest() {
     for (const piece of this.#sinceBest) this.put(piece, piece.bestSite, piece.bestLeads);
-    this.weigh();
-    this.keep();
+    this.impose();
     this.#sinceBest.clear();
   }
 }

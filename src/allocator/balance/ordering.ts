@@ -6,6 +6,8 @@ import type { Site } from './site.ts';
 
 /** Each pass takes every step that can be taken, so this bounds the length of a chain of steps that wait in turn. */
 const PASSES = 24;
+/** How many are tried. */
+const PASSING_HAND_OVERS = 500;
 const LEAST_GAIN = 1e-9;
 
 export interface Ordered {
@@ -22,8 +24,7 @@ class Ordering {
   readonly #start: number;
   /** After each step: the score, and the moves made. */
   readonly #tally = [{ score: 0, moves: 0 }];
-  /** Hand-overs that only make room for a while. The layout does not see their price once they are undone. */
-  #passing = 0;
+  #tries = PASSING_HAND_OVERS;
 
   constructor(layout: Layout, rehearsal: Rehearsal, budget: Cost) {
     this.#layout = layout;
@@ -35,8 +36,7 @@ class Ordering {
       this.#goals.set(piece, { site: piece.site, leads: piece.leads });
       layout.put(piece, piece.home, piece.ledAtHome);
     }
-    layout.weigh();
-    layout.keep();
+    layout.impose();
   }
 
   #goalOf(piece: Piece) {
@@ -81,27 +81,28 @@ class Ordering {
     return piece.family.some((other) => isHeir(other) && this.#handOver(piece, other));
   }
 
-  /** Frees room on a node for a while, by handing one of its roles to a standby. It is handed back as any other. */
-  #stepAside(site: Site): boolean {
-    for (const piece of this.#layout.residentsOf(site)) {
-      if (!piece.leads || !piece.roleSize || this.#goals.has(piece)) continue;
-      const other = piece.family.find((one) => !one.leads && this.#isDone(one) && this.#handOver(piece, one));
-      if (!other) continue;
-      for (const one of [piece, other]) this.#goals.set(one, this.#goalOf(one));
-      this.#passing++;
-      return true;
-    }
-    return false;
+  #takeBack(from: Piece, to: Piece) {
+    this.#tally.pop();
+    this.#rehearsal.backTo(this.#rehearsal.steps.length - 1);
+    this.#layout.put(to, to.site, false);
+    this.#layout.put(from, from.site, true);
+    this.#layout.impose();
   }
 
-  /** Makes room for one of the pieces that wait, and takes its step before the room is taken back. */
-  #unblock(waiting: Piece[]): boolean {
-    return waiting.some(
-      (piece) =>
-        this.#passing < PASSES &&
-        this.#stepAside(this.#goalOf(piece).site) &&
-        piece.family.concat(piece).some((one) => this.#advance(one)),
-    );
+  /** Makes room for a piece's step by handing a role away from its node for a while. Later passes hand it back. */
+  #unblock(waiting: Piece): boolean {
+    const { site } = this.#goalOf(waiting);
+    for (const piece of [...this.#layout.residentsOf(site)]) {
+      if (!piece.leads || !piece.roleSize || !this.#isDone(piece) || this.#tries-- <= 0) continue;
+      const other = piece.family.find((one) => !one.leads && this.#isDone(one) && this.#handOver(piece, one));
+      if (!other) continue;
+      if ([waiting, ...waiting.family].some((one) => one !== piece && one !== other && this.#advance(one))) {
+        for (const one of [piece, other]) this.#goals.set(one, this.#goalOf(one));
+        return true;
+      }
+      this.#takeBack(piece, other);
+    }
+    return false;
   }
 
   run(): Ordered {
@@ -110,7 +111,7 @@ class Ordering {
     for (let pass = 0; pass < PASSES; pass++) {
       const [before, pieces] = [this.#tally.length, waiting()];
       for (const piece of pieces) while (this.#advance(piece));
-      if (this.#tally.length === before) this.#unblock(pieces);
+      if (this.#tally.length === before) pieces.some((piece) => this.#unblock(piece));
       if (this.#tally.length === before) break;
     }
     // Steps that were to prepare for one that cannot be taken are no gain, and are left out.

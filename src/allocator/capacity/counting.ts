@@ -57,7 +57,7 @@ export class Counter {
     const { cluster } = context;
     const { survey } = context.caseOf(workload);
     if (survey.awaitsOthers) return 'dependency';
-    const draft = new Draft(cluster, nextHead(cluster, cluster.head.time));
+    const draft = new Draft(cluster, nextHead(cluster, cluster.head.time), Number.POSITIVE_INFINITY);
     const [primaries, others]: [string[], string[]] = [[], []];
     for (const need of survey.needs) {
       // A workload whose role has no place does not fit, though a deploy would start it.

@@ -46,7 +46,6 @@ export interface ZoneView {
   lost: boolean;
   nodes: number;
   down: number;
-  replicas: number;
   /** Of the nodes that are up. */
   gauges: Gauge[];
   /** Every node that the search finds, with its fill in percent, if they take more than a page. */
@@ -133,9 +132,11 @@ export function topologyOf(cluster: Cluster, request: TopologyRequest): Topology
   const lost = new Set(cluster.lostZones());
 
   function viewOf([zone, found]: [Zone, Node[]]): ZoneView {
+    // Nodes that fit on one page keep their places while the timeline is scrubbed.
+    const urgency = (state: NodeState) => (found.length > A_PAGE.nodes ? URGENCY.indexOf(state) : 0);
     const ordered = found
       .map((node) => ({ node, state: stateOf(node) }))
-      .sort((a, b) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state) || inNaturalOrder(a.node.name, b.node.name));
+      .sort((a, b) => urgency(a.state) - urgency(b.state) || inNaturalOrder(a.node.name, b.node.name));
     const chosen = ordered.findIndex(({ node }) => node.name === request.node);
     const wanted = zone.name === request.zone ? request.page : Math.floor(Math.max(0, chosen) / A_PAGE.nodes) + 1;
     const { items, ...paging } = paged(ordered, A_PAGE.nodes, wanted);
@@ -146,7 +147,6 @@ export function topologyOf(cluster: Cluster, request: TopologyRequest): Topology
       lost: lost.has(zone),
       nodes: all.length,
       down: zone.down,
-      replicas: all.reduce((sum, { copies }) => sum + copies.size, 0),
       gauges: gaugesOf(
         cluster,
         all.filter(({ outage }) => !outage),

@@ -3,7 +3,7 @@ import type { Problem } from '../../contract/api/status.ts';
 import { type Address, choosing, Link } from './address.tsx';
 import { clock, counted, number } from './parts.tsx';
 
-const SHOWN_AT_FIRST = 5;
+const SHOWN_AT_FIRST = 3;
 const GRAVE: Problem['kind'][] = ['fault', 'zone-lost', 'node-down', 'no-primary'];
 
 function leadOf({ workload, node, zone }: Problem): Address | undefined {
@@ -40,7 +40,7 @@ export function Problems({ problems, total }: { problems: Problem[]; total: numb
   const [isOpen, setOpen] = useState(false);
   // Folded, it shows the first of each kind, so that a flood of one hides no other.
   const isShown = (problem: Problem, i: number) =>
-    isOpen || problems.length <= SHOWN_AT_FIRST || problems[i - 1]?.kind !== problem.kind;
+    isOpen || i < SHOWN_AT_FIRST || problems[i - 1]?.kind !== problem.kind;
   const shown = problems.filter(isShown);
   return (
     <section class={`problems${total === 0 ? ' none' : ''}`}>

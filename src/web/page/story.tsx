@@ -33,10 +33,12 @@ function subjectIn(item: Item): Named | undefined {
 function Line({ item, open }: { item: Item; open?: Named }) {
   const subject = subjectIn(item);
   const leadsOn = subject && (subject.kind !== open?.kind || subject.name !== open.name);
+  // The cluster's own story is an overview: it tells how a command ended, and leaves the grounds to the replica's.
+  const details = open || item.kind !== 'command' ? item.details : item.details.slice(-1);
   return (
     <li class={toneOf(item)}>
       <p class="summary">{leadsOn ? <Link to={choosing(subject)}>{item.summary}</Link> : item.summary}</p>
-      {item.details.map((detail) => (
+      {details.map((detail) => (
         <p key={detail}>{detail}</p>
       ))}
       <Link to={{ at: `${item.position}` }} class="stamp" title="Show the cluster as it was then">

@@ -2,20 +2,26 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ZoneView } from '../topology.ts';
 import { choosing, go } from './address.tsx';
-import { counted } from './parts.tsx';
 
-const WIDTH = 600;
-const AREA = WIDTH * 220;
-const SIDE = { least: 4, most: 24 };
+/** In CSS pixels. The squares are sized to fill about this height. */
+const HEIGHT = 200;
+const SIDE = { least: 3, most: 18 };
 
 const COLOUR = { up: 'accent', down: 'bad', fenced: 'bad', draining: 'warn', drained: 'warn', cordoned: 'warn' };
 
 export function Tiles({ tiles }: Pick<ZoneView, 'tiles'>) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const [pointed, setPointed] = useState<number>();
-  const side = Math.max(SIDE.least, Math.min(SIDE.most, Math.floor(Math.sqrt(AREA / tiles.length))));
-  const columns = Math.floor(WIDTH / side);
+  const [width, setWidth] = useState(HEIGHT);
+  const side = Math.max(SIDE.least, Math.min(SIDE.most, Math.floor(Math.sqrt((width * HEIGHT) / tiles.length))));
+  const columns = Math.max(1, Math.floor(width / side));
   const height = Math.ceil(tiles.length / columns) * side;
+
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([seen]) => setWidth(Math.floor(seen?.contentRect.width ?? 0)));
+    if (canvas.current?.parentElement) observer.observe(canvas.current.parentElement);
+    return () => observer.disconnect();
+  }, []);
 
   useLayoutEffect(() => {
     const context = canvas.current?.getContext('2d');
@@ -25,17 +31,16 @@ export function Tiles({ tiles }: Pick<ZoneView, 'tiles'>) {
       Object.entries(COLOUR).map(([state, name]) => [state, style.getPropertyValue(`--${name}`)]),
     );
     const inner = side - Math.ceil(side / 8);
-    context.clearRect(0, 0, WIDTH, height);
+    context.clearRect(0, 0, width, height);
     for (const [i, [, state, percent]] of tiles.entries()) {
       context.fillStyle = colours.get(state) ?? '';
       context.globalAlpha = state === 'up' ? 0.12 + 0.0088 * Math.min(100, percent) : 1;
       context.fillRect((i % columns) * side, Math.floor(i / columns) * side, inner, inner);
     }
-  }, [tiles]);
+  }, [tiles, width]);
 
   function indexAt({ offsetX, offsetY }: MouseEvent): number {
-    const shown = side * ((canvas.current?.clientWidth ?? WIDTH) / WIDTH);
-    return Math.floor(offsetY / shown) * columns + Math.min(columns - 1, Math.floor(offsetX / shown));
+    return Math.floor(offsetY / side) * columns + Math.min(columns - 1, Math.floor(offsetX / side));
   }
 
   function open(event: MouseEvent) {
@@ -48,16 +53,14 @@ export function Tiles({ tiles }: Pick<ZoneView, 'tiles'>) {
     <figure class="tiles">
       <canvas
         ref={canvas}
-        width={WIDTH}
+        width={width}
         height={height}
         onClick={open}
         onMouseMove={(event) => setPointed(indexAt(event))}
         onMouseLeave={() => setPointed(undefined)}
       />
-      <figcaption>
-        {tile
-          ? `${tile[0]}: ${tile[1]}, ${tile[2]}% full`
-          : `${counted(tiles.length, 'node')}, those in trouble first; stronger is fuller`}
+      <figcaption class="name">
+        {tile ? `${tile[0]}: ${tile[1]}, ${tile[2]}% full` : 'A square for each node; stronger is fuller'}
       </figcaption>
     </figure>
   );

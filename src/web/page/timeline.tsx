@@ -40,7 +40,7 @@ export function Timeline({ at, shown, last, marks }: Props) {
           onInput={({ currentTarget }) => seek(currentTarget.valueAsNumber, true)}
         />
       </div>
-      <output>
+      <output style={{ width: `${12 + 2 * number(last).length}ch` }}>
         position <b>{number(position)}</b> of {number(last)}
       </output>
       <form

@@ -67,7 +67,7 @@ function NodeCard({ card: { node, state, gauges, replicas, chips }, chosen }: { 
 }
 
 function ZoneColumn({ view, chosen }: { view: ZoneView; chosen?: Named }) {
-  const { zone, lost, nodes, down, replicas, gauges, tiles, cards } = view;
+  const { zone, lost, nodes, down, gauges, tiles, cards } = view;
   return (
     <section class="zone">
       <header>
@@ -75,7 +75,7 @@ function ZoneColumn({ view, chosen }: { view: ZoneView; chosen?: Named }) {
         {lost && <span class="badge down">lost</span>}
         <span class="quiet">
           {counted(nodes, 'node')}
-          {down > 0 && `, ${number(down)} down`} · {counted(replicas, 'replica')}
+          {down > 0 && `, ${number(down)} down`}
         </span>
       </header>
       <Gauges gauges={gauges} />

@@ -34,7 +34,7 @@ const nodesIn = (lines) => lines.map((line) => JSON.parse(line).event?.data?.nod
 
 withKafka('restore into Kafka', () => {
   test('spreads clusters over more partitions, and an export gives them back', async () => {
-    const { settings, ledger } = await freshTopics(3);
+    const { settings, ledger } = await freshTopics(4);
     const entries = randomEntries(2, 40);
     const file = scratchFile('ledger.jsonl', textOf(entries));
     const { clusters } = JSON.parse((await allot(['restore', file, '--json'], { env: envOf(settings) })).stdout);

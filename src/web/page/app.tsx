@@ -1,5 +1,5 @@
 import { render } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useEffect, useMemo } from 'preact/hooks';
 import type { History } from '../../audit/history/history.ts';
 import type { Named } from '../../audit/history/subject.ts';
 import type { ClusterHead } from '../../contract/api/status.ts';
@@ -16,6 +16,8 @@ import { Zones } from './zones.tsx';
 const PULSE_MS = 1000;
 /** A command becomes overdue with no new entry. */
 const PULSES_A_REFRESH = 15;
+/** An explanation asks every node, which is too much to do for each new entry. */
+const PULSES_AN_EXPLANATION = 5;
 
 const FIRST_PAGES: Address = { zonesPage: undefined, zone: undefined, page: undefined };
 
@@ -36,7 +38,16 @@ function SignIn({ failure }: { failure: Failure }) {
   );
 }
 
-function Panel({ cluster, subject, at, version }: { cluster: string; subject?: Named; at?: string; version?: number }) {
+interface PanelProps {
+  cluster: string;
+  subject?: Named;
+  at?: string;
+  version?: number;
+  pulse: number;
+}
+
+function Panel({ cluster, subject, at, version, pulse }: PanelProps) {
+  const seldom = useMemo(() => version, [Math.floor(pulse / PULSES_AN_EXPLANATION)]);
   return (
     <aside>
       <header>
@@ -46,7 +57,7 @@ function Panel({ cluster, subject, at, version }: { cluster: string; subject?: N
         </h2>
         {subject && <Link to={choosing()}>Close</Link>}
       </header>
-      {subject?.kind === 'workload' && <Why cluster={cluster} name={subject.name} at={at} version={version} />}
+      {subject && subject.kind !== 'node' && <Why cluster={cluster} name={subject.name} at={at} version={seldom} />}
       <Story cluster={cluster} subject={subject} at={at} version={version} />
     </aside>
   );
@@ -82,7 +93,14 @@ function ClusterView({ head, address, pulse }: { head: ClusterHead; address: Add
           </>
         )}
       </main>
-      <Panel key={JSON.stringify(subject)} cluster={cluster} subject={subject} at={at} version={version} />
+      <Panel
+        key={JSON.stringify(subject)}
+        cluster={cluster}
+        subject={subject}
+        at={at}
+        version={version}
+        pulse={pulse}
+      />
     </>
   );
 }

@@ -119,6 +119,12 @@ class Ordering {
     for (const [taken, { score }] of this.#tally.entries()) {
       if (score < lowest - LEAST_GAIN) [length, lowest] = [taken, score];
     }
+    const { deadEnds } = this.#rehearsal;
+    for (const piece of waiting()) {
+      // Of two that wait for each other, the one that mends something is to try again.
+      if (piece.price < 0 || piece.site.fault > 0) continue;
+      deadEnds.set(piece.copy, [...(deadEnds.get(piece.copy) ?? []), this.#goalOf(piece).site.node]);
+    }
     this.#rehearsal.backTo(this.#start + length);
     return { steps: this.#rehearsal.steps.slice(this.#start), complete: waiting().length === 0 };
   }

@@ -52,7 +52,7 @@ class Verdicts implements Rules {
     const { to, moves } = this.#about(piece);
     const verdict = moves.get(site) ?? (this.#withinRoom ? to.hasRoomFor(site.node) : to.mightTake(site.node));
     moves.set(site, verdict);
-    return verdict && piece.targets.includes(site);
+    return verdict && piece.targets.includes(site) && !this.#rehearsal.deadEnds.get(piece.copy)?.includes(site.node);
   }
 
   #couldLead({ copy, home, ledAtHome, family }: Piece, site: Site): boolean {

@@ -27,6 +27,8 @@ function noteLeg({ tally, reached }: NonNullable<Travels['known']>, { from, to }
 export class Rehearsal {
   readonly context: Context;
   readonly steps: PlannedStep[] = [];
+  /** Moves that could not be ordered, which later searches leave out. */
+  readonly deadEnds = new Map<Copy, Node[]>();
   readonly #trial: Trial;
   readonly #taken: { mark: number; travels?: Travels }[] = [];
   readonly #travels = new Map<Workload, Travels>();

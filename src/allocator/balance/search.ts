@@ -99,7 +99,7 @@ export class Search {
 
   /** Mends what ordering left undone, and else looks for what heat has hidden. The last try needs no order at all. */
   #polish(nodes: Node[], budget: Cost, from: number) {
-    for (const withinRoom of [false, true]) {
+    for (const withinRoom of [false, false, true]) {
       const rest = left(budget, this.#rehearsal.steps.slice(from));
       const layout = this.#layOut(poolsOf(this.#cluster, this.#resources), nodes, rest, withinRoom);
       if (layout.pieces.length === 0) return;

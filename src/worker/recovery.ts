@@ -36,11 +36,11 @@ export class Progress {
   }
 
   /**
-   * Once the ledger has grown by the size of the last snapshot. So snapshots cost a fixed share of the work however
-   * large the clusters, and a restart reads about twice the live state however long the history.
+   * Once the ledger has grown by `times` the size of the last one. So snapshots cost a fixed share of the work however
+   * large the clusters, and a restart reads a few times the live state however long the history.
    */
-  isSnapshotDue(atLeastBytes: number): boolean {
-    return this.#bytesSinceSnapshot >= Math.max(atLeastBytes, this.#snapshotBytes);
+  isSnapshotDue(atLeastBytes: number, times = 1): boolean {
+    return this.#bytesSinceSnapshot >= times * Math.max(atLeastBytes, this.#snapshotBytes);
   }
 
   /** The worker must hold exactly what the ledger holds. It may go on as soon as this has returned its promise. */

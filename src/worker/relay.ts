@@ -11,7 +11,7 @@ import type { Worker } from './worker.ts';
 
 /** What was sent since the place was last kept is sent again after a crash. */
 const KEEP_EVERY_MS = 250;
-const WAITING_BYTES = 32 << 20;
+const WAITING_BYTES = 1 << 20;
 
 export const openCommands = ({ machines }: Worker): CommandMessage[] =>
   [...machines.values()].flatMap(({ cluster }) =>

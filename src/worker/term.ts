@@ -13,10 +13,14 @@ import type { Worker } from './worker.ts';
 
 /** Between slices, sockets and heartbeats get their turn. */
 const INPUTS_A_SLICE = 250;
-const WAITING_BYTES = 8 << 20;
+/** Whatever waits to be written stands in front of the next urgent command. */
+const WAITING_BYTES = 1 << 20;
 const IDLE_MS = 1000;
 /** A process that stood still for this long may have missed input, so it catches up before any timer fires. */
 const STALL_MS = 3000;
+/** Taking a snapshot holds everything up, so it waits for a lull, but only until it is this many times overdue. */
+const LULL_MS = 500;
+const MOST_OVERDUE = 4;
 
 export interface Setting extends Ports {
   log: Logger;
@@ -64,6 +68,7 @@ class Term {
   #delivery?: Delivery;
   /** The offset of the first input that the worker has not taken. */
   #input: number;
+  #workedAt = 0;
   #saving?: Promise<void>;
 
   constructor(partition: number, setting: Setting, writer: Writer, worker: Worker, progress: Progress) {
@@ -160,7 +165,10 @@ class Term {
     const entries = this.#worker.drain();
     const bytes = entries.reduce((sum, { line }) => sum + line.length, 0);
     const isNews = entries.length > 0 || answers.length > 0 || input !== this.#input;
-    if (isNews) this.#writing.push({ entries, answers, input, bytes }, bytes);
+    if (isNews) {
+      this.#writing.push({ entries, answers, input, bytes }, bytes);
+      this.#workedAt = Date.now();
+    }
     this.#input = input;
     await this.#writing.below(WAITING_BYTES);
     await yieldToIo();
@@ -181,7 +189,8 @@ class Term {
 
   async #snapshotIfDue(): Promise<void> {
     const { ledger, log, snapshotBytes = SNAPSHOT_BYTES } = this.#setting;
-    if (this.#saving || !this.#progress.isSnapshotDue(snapshotBytes)) return;
+    const isLull = Date.now() - this.#workedAt >= LULL_MS;
+    if (this.#saving || !this.#progress.isSnapshotDue(snapshotBytes, isLull ? 1 : MOST_OVERDUE)) return;
     await this.#writing.drained();
     if (this.#ended.signal.aborted) return;
     this.#saving = this.#progress

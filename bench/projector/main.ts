@@ -89,12 +89,13 @@ async function embedded() {
 }
 
 async function readTimes(url, projection, { from, to }) {
-  const client = new pg.Client(url);
+  // If a check fails, dropping the database cuts this connection, which must not hide why.
+  const client = new pg.Client(url).on('error', () => {});
   await client.connect();
   await client.query('analyze');
   const [pastTimes, historyTimes] = [[], []];
   for (let i = 0; i < 41; i++) {
-    const at = new Date(from + ((to - from) * (i + 10)) / 51);
+    const at = new Date(from + ((to - from) * (i + 40)) / 81);
     let rows = [];
     const past = async () =>
       ({ rows } = await client.query(`select replica from allot.placements_at('default', $1)`, [at]));

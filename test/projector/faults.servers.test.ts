@@ -163,6 +163,8 @@ withPostgres('the projector on a server', () => {
     const { store, ledger, author, play } = await begin(10);
     const projection = project(store, ledger, { queryTimeoutMs: 2000 });
     await projection.caughtUp();
+    const cut = `select pg_terminate_backend(pid) from pg_stat_activity where datname = current_database()`;
+    await expect(projection.query(cut)).rejects.toThrow(/must be a|permission denied/);
     const endless = `select set_config('statement_timeout', '0', false), pg_sleep(600)`;
     const slow = [1, 2, 3, 4].map(() => projection.query(endless).catch(({ message }) => message));
     await expect(projection.query('select 1')).rejects.toThrow('4 queries are running already');

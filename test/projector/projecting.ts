@@ -102,6 +102,29 @@ export function projectingTests(storeOf) {
     expect((await second.compare()).differences).toEqual([]);
   });
 
+  test('it goes on where it was when the ledger moves to more partitions', async () => {
+    const { store, author, play } = await begin(8);
+    play(40);
+    await author.commit();
+    const first = project(store, author.ledger);
+    await first.caughtUp();
+    await first.close();
+    play(40);
+    await author.commit();
+    const parts = [await Author.open(), await Author.open()];
+    for (const [i, name] of ['other', 'default'].entries()) {
+      await parts[i].commit({ given: author.entries.filter(({ entry }) => entry.cluster === name), snapshot: true });
+    }
+    const second = project(store, {
+      partitions: 2,
+      end: (partition) => parts[partition].ledger.end(0),
+      read: (partition, from, follow) => parts[partition].ledger.read(0, from, follow),
+      shelf: (partition) => parts[partition].ledger.shelf(0),
+    });
+    expect(await second.rows('select count(*) from entries')).toEqual([{ count: author.entries.length }]);
+    expect((await second.compare()).differences).toEqual([]);
+  });
+
   test('no entry can wedge it', async () => {
     const { store, author } = await begin(1);
     const long = (letter) => Array.from({ length: 253 }, (_, i) => String.fromCharCode(letter + i * 37)).join('');

@@ -1,17 +1,14 @@
 import { existsSync } from 'node:fs';
 import { PGlite } from '@electric-sql/pglite';
-import { getTableName } from 'drizzle-orm';
 import { drizzle } from 'drizzle-orm/pglite';
 import { migrate } from 'drizzle-orm/pglite/migrator';
-import { SCHEMA } from '../schema.ts';
 import { ELEMENTS } from '../write/arrays.ts';
-import { LIVE } from '../write/changes.ts';
 import { clearUntrusted, distrust, filesIn, markInUse, markSynced } from './durability.ts';
 import { migrateWith } from './migrations.ts';
 import type { Store } from './store.ts';
 
-const SETTINGS = ['shared_buffers=64MB', 'wal_level=minimal', 'max_wal_senders=0', 'max_wal_size=256MB'];
-const VACUUM_EVERY_ENTRIES = 100_000;
+const SETTINGS = ['shared_buffers=64MB', 'wal_level=minimal', 'max_wal_senders=0', 'max_wal_size=256MB', 'default_statistics_target=10'];
+const UPKEEP = { everyMs: 5000, walBytes: 128 * 2 ** 20, firstAnalysisEntries: 10_000 };
 
 /** Lets bytes through as a binary parameter, as the server's driver does. */
 function acceptBinaryArrays({ serializers }: PGlite) {
@@ -25,6 +22,22 @@ async function start(files: string): Promise<PGlite> {
   return PGlite.create(files, { startParams });
 }
 
+/** PGlite has no background processes. Left alone, its log and its dead rows would grow for ever. */
+function maintainer(client: PGlite) {
+  let [checkedAt, analyzedEntries] = [Date.now(), UPKEEP.firstAnalysisEntries / 4];
+  return async (entries: number) => {
+    if (Date.now() - checkedAt < UPKEEP.everyMs) return;
+    checkedAt = Date.now();
+    const { rows } = await client.query(
+      `select from pg_control_checkpoint() where pg_current_wal_insert_lsn() - redo_lsn > ${UPKEEP.walBytes}`,
+    );
+    if (rows.length > 0) for (const chore of ['vacuum', 'checkpoint']) await client.exec(chore);
+    if (entries < analyzedEntries * 4) return;
+    analyzedEntries = entries;
+    await client.exec('analyze');
+  };
+}
+
 /** Only whoever holds the data directory's lock may call this: PGlite has none of its own. */
 export async function openPglite(directory: string): Promise<Store> {
   await clearUntrusted(directory);
@@ -36,19 +49,6 @@ export async function openPglite(directory: string): Promise<Store> {
   acceptBinaryArrays(client);
   const db = drizzle(client);
   let migrated: Promise<void> | undefined;
-  let [vacuumedAt, analyzedAt] = [0, 0];
-
-  async function maintain(entries: number) {
-    if (entries >= vacuumedAt + VACUUM_EVERY_ENTRIES) {
-      vacuumedAt = entries;
-      const tables = Object.values(LIVE).map((table) => `${SCHEMA}.${getTableName(table)}`);
-      await client.exec(`vacuum (index_cleanup auto) ${tables.join(', ')}`);
-    }
-    if (entries >= Math.max(10_000, analyzedAt * 4)) {
-      analyzedAt = entries;
-      await client.exec('set default_statistics_target = 10; analyze');
-    }
-  }
 
   return {
     migrate() {
@@ -56,7 +56,7 @@ export async function openPglite(directory: string): Promise<Store> {
       return migrated;
     },
     connected: (work) => work(db),
-    embedded: { maintain },
+    embedded: { maintain: maintainer(client) },
     async close() {
       await client.close();
       await markSynced(directory);

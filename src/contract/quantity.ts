@@ -44,6 +44,8 @@ function fractionOf(resource: string, given: string): [bigint, bigint] | undefin
  * that part counts as a whole one in a demand, and as none in a supply, so rounding never overfills a node.
  */
 export function parseQuantity(resource: string, given: string | number, side: 'demand' | 'supply'): Checked<number> {
+  const isWhole = typeof given === 'number' && Number.isInteger(given) && given > 0;
+  if (isWhole && toGrains(resource, given) <= MOST_GRAINS) return { ok: true, value: given };
   // A number with many decimals carries the noise of someone's arithmetic, as 0.1 + 0.2 does.
   const spelt = typeof given === 'number' && /\.\d{4}/.test(`${given}`) ? given.toPrecision(15) : String(given);
   const fraction = fractionOf(resource, spelt);

@@ -29,14 +29,15 @@ export function completer({ cluster, idPrefix = 'event' }: Defaults) {
 
 /** Structured CloudEvents, not checked: only a fault in a file's syntax, or past its limits, is an error. */
 export async function readEventFiles(paths: string[], defaults: Defaults = {}): Promise<unknown[]> {
-  const complete = completer(defaults);
   const events: unknown[] = [];
-  for (const path of paths) await readItems(path, (value) => events.push(complete(value)));
-  return events;
+  for (const path of paths) await readItems(path, (value) => events.push(value));
+  return events.map(completer(defaults));
 }
 
 export interface PlacedEvent {
   event: unknown;
+  id: string;
+  cluster: string;
   path: string;
   line: number;
 }
@@ -51,7 +52,7 @@ export async function readSoundEvents(paths: string[], defaults: Defaults): Prom
     await readItems(path, (value, line) => {
       const event = complete(value);
       const reading = readEvent(event);
-      if (reading.ok) events.push({ event, path, line });
+      if (reading.ok) events.push({ event, id: reading.event.id, cluster: reading.cluster, path, line });
       else if (faults.push(faultAt(path, line, reading.message).message) === FAULTS_SHOWN) throw refusal();
     });
   }

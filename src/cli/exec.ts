@@ -4,6 +4,7 @@ import { commandQuery } from '../contract/api/commands.ts';
 import type { CommandType } from '../contract/commands.ts';
 import { duration, millis } from '../contract/duration.ts';
 import type { CommandMessage } from '../contract/outgoing.ts';
+import { describeCommand } from '../simulator/sentences.ts';
 import { withDesk } from './desk.ts';
 import { parsedBy, wholeNumber } from './options.ts';
 import { programRunner, TRY_AGAIN } from './program.ts';
@@ -26,11 +27,7 @@ ALLOT_REPLICA and so on. It must be safe to run twice. Its exit status is the an
   ${TRY_AGAIN}     not known yet: run it again (as when a signal ends it)
   other  failed, and what was begun is undone`;
 
-function title({ id, type, data }: CommandMessage): string {
-  const place =
-    'to' in data ? `${data.from} -> ${data.to}` : 'node' in data ? `on ${data.node}` : `for ${data.workload}`;
-  return `${id} ${type} ${'replica' in data ? `${data.replica} ` : ''}${place} (${data.reason})`;
-}
+const title = (command: CommandMessage) => `${command.id} ${describeCommand(command)} (${command.data.reason})`;
 
 function describe(news: News): string {
   switch (news.kind) {

@@ -1,6 +1,7 @@
 // The files that users name on the command line. `-` is standard input.
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { getSystemErrorMap } from 'node:util';
 import { InputError } from '../contract/errors.ts';
 import { LIMITS } from '../contract/limits.ts';
@@ -37,6 +38,8 @@ function firstBadLine(bytes: Buffer): number {
 
 /** A whole file as text, without its byte order mark. */
 export async function readText(path: string, limit: number = LIMITS.fileBytes, chunks = chunksOf(path)) {
+  const known = path === '-' ? undefined : await stat(path).catch(() => undefined);
+  if (known && known.size > limit) throw new InputError(overLimit(path, limit));
   const parts: Buffer[] = [];
   let size = 0;
   for await (const chunk of chunks) {

@@ -2,13 +2,13 @@
 import { Cluster } from '../cluster/cluster.ts';
 import { evolve } from '../cluster/evolve.ts';
 import type { Entry, Sealed } from '../contract/entries.ts';
-import { NotFound } from '../contract/errors.ts';
+import { InputError, NotFound } from '../contract/errors.ts';
 import { unknownName } from '../contract/fields.ts';
 import { isBy, parseMoment, requireWithin } from '../contract/moment.ts';
 import { isLedgerLine, LedgerError, unseal } from '../ledger/chain.ts';
 import { readItems } from './documents/documents.ts';
 import { completer } from './event-files.ts';
-import { chunksOf, faultAt, linesOf } from './files.ts';
+import { chunksOf, faultAt, linesOf, nameOf } from './files.ts';
 import { withProgress } from './progress.ts';
 import { note } from './text.ts';
 
@@ -83,7 +83,8 @@ export async function clusterFrom(path: string, options: { cluster?: string; at?
       if ((wanted ?? entry.cluster) === entry.cluster && isBy(entry, moment)) evolve(history.cluster, sealed);
     }
   }
-  const [first = 'default'] = histories.keys();
+  const [first] = histories.keys();
+  if (first === undefined) throw new InputError(`${nameOf(path)} holds no events`);
   const name = wanted ?? (histories.size === 1 ? first : 'default');
   const history = histories.get(name);
   if (!history) throw new NotFound(unknownName('cluster', name, histories.keys()));

@@ -41,6 +41,7 @@ export function declare(command: Command) {
       const event = completer({ cluster })({ id, ...typedEvent(type, fields) });
       const reading = readEvent(event);
       if (!reading.ok) throw new InputError(reading.message);
+      if (options.plan) return (await import('./plan.ts')).showPlan([event], { ...options, cluster: reading.cluster });
       if (options.at !== undefined || options.from !== undefined) throw new InputError('--at and --from need --plan');
       const receipts = await withDesk(cluster, (desk) => sendAll(desk, [event]));
       for (const receipt of receipts) await report(receipt, options.json);

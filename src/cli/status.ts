@@ -42,8 +42,8 @@ function withUsage<Row extends { capacity: Resources; used: Resources }>(
 }
 
 function places({ placements }: Status['workloads'][number], most: number): string {
-  const shown = placements.slice(0, most).map(({ node, role, state }) => {
-    const marks = [role !== 'standby' && role, state !== 'ready' && state].filter(Boolean);
+  const shown = placements.slice(0, most).map(({ node, role, state, down }) => {
+    const marks = [role !== 'standby' && role, down ? 'down' : state !== 'ready' && state].filter(Boolean);
     return marks.length > 0 ? `${node} (${marks.join(', ')})` : node;
   });
   return [...shown, ...(placements.length > most ? [`and ${placements.length - most} more`] : [])].join(', ');

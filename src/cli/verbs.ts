@@ -67,6 +67,7 @@ export const VERBS: Verb[] = [
     name: 'plan',
     group: 'Try:',
     summary: 'Show what events would do to the current state. Writes nothing.',
+    load: () => import('./plan.ts'),
   },
   {
     name: 'capacity',

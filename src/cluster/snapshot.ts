@@ -164,10 +164,10 @@ function restoreLine(cluster: Cluster, line: Line, successors: [Place, Place][])
   else if (line.is === 'latest') refill(cluster.seen[line.age].latest, line.pairs);
 }
 
-function restoreCluster({ record, resources, horizon, until }: Line & { is: 'cluster' }): Cluster {
-  const cluster = Object.assign(new Cluster(record.head.cluster), record);
+function restoreCluster({ record, resources, horizon, until }: Line & { is: 'cluster' }, into?: Cluster): Cluster {
+  const cluster = Object.assign(into ?? new Cluster(record.head.cluster), record);
   cluster.now = Date.parse(record.head.time);
-  cluster.resources.all.push(...resources);
+  for (const name of resources) cluster.resources.numberOf(name);
   cluster.seen.horizon = horizon;
   cluster.seen.young.until = until.young;
   cluster.seen.old.until = until.old;
@@ -175,12 +175,12 @@ function restoreCluster({ record, resources, horizon, until }: Line & { is: 'clu
 }
 
 /** Gives nothing for a snapshot that another version wrote, or that is cut short; read the ledger instead. */
-export function restore(lines: Iterable<string>): Cluster | undefined {
+export function restore(lines: Iterable<string>, into?: Cluster): Cluster | undefined {
   let cluster: Cluster | undefined;
   const successors: [Place, Place][] = [];
   for (const text of lines) {
     const line: Line = JSON.parse(text);
-    if (line.is === 'cluster' && line.version === VERSION) cluster = restoreCluster(line);
+    if (line.is === 'cluster' && line.version === VERSION) cluster = restoreCluster(line, into);
     if (!cluster) return undefined;
     restoreLine(cluster, line, successors);
     if (line.is !== 'end') continue;

@@ -3,6 +3,7 @@ export const LIMITS = {
   eventBytes: 256 * 1024,
   payloadBytes: 64 * 1024,
   fileBytes: 256 * 1024 * 1024,
+  eventsInFile: 2_000_000,
   /** Reading YAML takes about a hundred times its size in memory. */
   yamlBytes: 4 * 1024 * 1024,
   requestBytes: 8 * 1024 * 1024,

@@ -66,14 +66,15 @@ export const describeRefusals = (refusals: Record<string, number>) =>
     .map(([cause, count]) => `${cause} ${count}`)
     .join(', ');
 
+export const describeHindrance = ({ reason, refusals }: { reason: Hindrance; refusals?: Record<string, number> }) =>
+  HINDERED_BY[reason] + (refusals ? ` (nodes refuse for: ${describeRefusals(refusals) || 'there are none'})` : '');
+
 export function describeNotice({ type, data }: WorkloadNotice): string {
   const { workload } = data;
   if (type === 'workload.abandoned') return `${workload} gives up ${data.missing} that waited too long`;
   if (type === 'workload.primaries')
     return `${workload} has ${data.nodes.length > 0 ? `its primary on ${data.nodes.join(', ')}` : 'no primary'}`;
-  const why =
-    HINDERED_BY[data.reason] +
-    (data.refusals ? ` (nodes refuse for: ${describeRefusals(data.refusals) || 'there are none'})` : '');
+  const why = describeHindrance(data);
   if (type === 'workload.waiting')
     return data.missing > 0 ? `${workload} is ${data.missing} short: ${why}` : `${workload} waits no more`;
   return data.blocked > 0

@@ -7,6 +7,9 @@ import { Worker } from '../worker/worker.ts';
 /** When a simulation begins, if its first event has no time. */
 export const START = Date.parse('2030-01-01T00:00:00Z');
 
+/** The `source` of the answers. */
+export const EXECUTOR = 'simulated-executor';
+
 /** So many entries are gathered before they are handed on. */
 const BATCH = 512;
 
@@ -94,7 +97,7 @@ export class Simulation {
       const fails = this.#failureKey(answer.command) !== undefined;
       const type = fails ? 'command.failed' : 'command.succeeded';
       const data = fails ? { command: id, error: 'simulated failure' } : { command: id };
-      const event = { specversion: '1.0', id, source: 'simulated-executor', type, subject: answer.cluster, time, data };
+      const event = { specversion: '1.0', id, source: EXECUTOR, type, subject: answer.cluster, time, data };
       this.worker.take({ event }, this.#now);
       if (++answered % BATCH === 0) yield this.worker.drain();
     }

@@ -110,7 +110,7 @@ describe('allot capacity', () => {
   test('prints the count, the tiers and what stopped it', async () => {
     const { status, stdout } = await allot(['capacity', shape, ...from]);
     expect(status).toBe(0);
-    expect(stdout).toMatch(/^4 more workloads fit\.\n[^]*No room for the next on 2 nodes: cpu 2\n/);
+    expect(stdout).toMatch(/^4 more workloads fit\.\n.*No room for the next on 2 nodes: cpu 2\n/s);
   });
 
   test('exits 1 if the cluster does not survive', async () => {

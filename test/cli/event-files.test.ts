@@ -43,6 +43,7 @@ describe.each([
     ['clean', text],
     ['with a byte order mark', `\uFEFF${text}`],
     ['with CRLF', text.replaceAll('\n', '\r\n')],
+    ['with CR', text.replaceAll('\n', '\r')],
     ['with blank lines', `\n \n${text}\n\n`],
     ['with no last newline', text.trimEnd()],
   ])('%s', async (_, saved) => expect(await read(name, saved)).toEqual(whole));
@@ -66,6 +67,11 @@ test('one anchor may serve a thousand nodes', async () => {
   expect(events.map(({ data }) => data.cpu)).toEqual(Array(1001).fill(1));
 });
 
+test('an event that is an alias gets an id of its own, and a merge gives way as YAML says', async () => {
+  const events = await read('e.yaml', '- &a {x: 1, y: 1}\n- *a\n- {z: 3, <<: [*a, {y: 2, z: 2, w: 2}]}');
+  expect(events).toMatchObject([{ id: 'event-1' }, { id: 'event-2', x: 1 }, { x: 1, y: 1, z: 3, w: 2 }]);
+});
+
 const doubling = (link) =>
   Array.from({ length: 60 }, (_, i) => `  a${i + 1}: &a${i + 1} ${link(`*a${i}, *a${i}`)}\n`).join('');
 const large = JSON.stringify({ data: 'é'.repeat(LIMITS.eventBytes / 2) });
@@ -76,15 +82,16 @@ test.each([
   ['e.json', '[\n{},\n]', ':3: this is not JSON'],
   ['e.json', '[{}]\n[{}]', ':2: this is not JSON'],
   ['e.json', '[\n{"a": [', ':2: this is not JSON'],
-  ['e.yaml', '- a: 1\n- a: 1\n  a: 2', ':3: this is not valid YAML: Map keys must be unique'],
+  ['e.yaml', '- a: 1\n- a: 1\n  a: 2', ':3: the key "a" is there twice'],
   ['e.yaml', '- a: 1\n- a: !secret x', ':2: this is not valid YAML'],
+  ['e.yaml', '- a: 1\n\tb: 2', 'line 2 has a tab where YAML needs spaces'],
   ['e.yaml', '- a\n- &self [*self]', ':2: *self names no anchor'],
-  ['e.yaml', '- <<: 1', ':1: from here on: Merge sources must be maps'],
+  ['e.yaml', '- <<: 1', ':1: << takes a map'],
   ['e.jsonl', Buffer.from('{}\n{"a":"\xe9"}', 'latin1'), ':2: this is not UTF-8'],
   ['e.jsonl', `{}\n${large}`, ':2: this item is larger than the limit of 256KiB'],
   ['e.json', `[{},\n${large}]`, ':2: this item is larger'],
-  ['e.yaml', `- a0: &a0 x\n${doubling((both) => `[${both}]`)}`, ':1: this item is larger'],
-  ['e.yaml', `- a0: &a0 {x: 1}\n${doubling((both) => `{<<: [${both}]}`)}`, ':1: this item is larger'],
+  ['e.yaml', `- a0: &a0 x\n${doubling((both) => `[${both}]`)}`, 'what aliases add is larger'],
+  ['e.yaml', `- a0: &a0 {x: 1}\n${doubling((both) => `{<<: [${both}]}`)}`, 'what aliases add is larger'],
   ['e.json', '['.repeat(1e6), ':1: this is nested more than 32 deep'],
   ['e.yaml', `${'['.repeat(5000)}${']'.repeat(5000)}`, ':1: this is nested more than 32 deep'],
   ['e.yaml', '#'.repeat(LIMITS.yamlBytes + 1), 'is larger than the limit of 4MiB for YAML'],

@@ -17,8 +17,8 @@ afterAll(async () => {
 
 export const scratchDirectory = () => mkdtempSync(join(scratch, 'd'));
 
-export function scratchFile(name, content) {
-  const path = join(scratchDirectory(), name);
+export function scratchFile(name, content, directory = scratchDirectory()) {
+  const path = join(directory, name);
   writeFileSync(path, content);
   return path;
 }

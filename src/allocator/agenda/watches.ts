@@ -38,6 +38,9 @@ export class Watches {
   readonly #alarms = new Alarms<Case>();
   readonly #hopeless = new Alarms<Case>();
   readonly #settling = new Alarms<Node>();
+  /** Those that count on a time having come. */
+  readonly #passed = new Set<Case>();
+  #rungAt = 0;
   readonly #anything = new Set<Case>();
   /** Those of `#anything` to whom a node's settling matters, which is a change only if a timer marks it. */
   readonly #awaitingSettle = new Set<Case>();
@@ -62,7 +65,10 @@ export class Watches {
 
   /** Whether a time has come; if not, the alarm is set. `hopeless`: only to retry what keeps failing. */
   hasCome(subject: Case, time: number, hopeless = false): boolean {
-    if (time <= this.#context.cluster.now) return true;
+    if (time <= this.#context.cluster.now) {
+      this.#enter(this.#passed, subject);
+      return true;
+    }
     const alarms = hopeless ? this.#hopeless : this.#alarms;
     alarms.set(subject, time);
     if (subject.watching.at(-1) !== alarms) subject.watching.push(alarms);
@@ -133,6 +139,8 @@ export class Watches {
 
   ring(wake: Wake, changes: NodeChanges) {
     const { cluster, index } = this.#context;
+    if (cluster.now < this.#rungAt) this.#turnBack(wake, changes);
+    this.#rungAt = cluster.now;
     for (const node of changes.statuses) {
       this.#settling.delete(node);
       if (node.open && index.settlesAt(node) > cluster.now) this.#settling.set(node, index.settlesAt(node));
@@ -157,6 +165,18 @@ export class Watches {
     if (eased.size === 0) return;
     this.#checkCeilings(eased, statuses, wake);
     this.#checkOpenings(eased, wake);
+  }
+
+  /** Only a mirror's clock goes back, when a plan has run on into the future. */
+  #turnBack(wake: Wake, changes: NodeChanges) {
+    const { cluster, index } = this.#context;
+    for (const subject of [...this.#passed]) wake(subject);
+    for (const node of cluster.nodes.values()) {
+      const settlesAt = index.settlesAt(node);
+      if (!node.open || settlesAt <= cluster.now || settlesAt > this.#rungAt) continue;
+      this.#settling.set(node, settlesAt);
+      changes.loaded.add(node);
+    }
   }
 
   #checkCeilings(eased: Set<Node>, statuses: Set<Node>, wake: Wake) {

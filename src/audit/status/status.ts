@@ -39,7 +39,13 @@ function describeWorkload({ name, spec, deployed, copies }: Workload): Status['w
     workload: name,
     replicas: deployed ? spec.replicas : 0,
     ready: all.filter((copy) => copy.serving).length,
-    placements: all.map(({ replica, node, role, state }) => ({ replica: replica.id, node: node.name, role, state })),
+    placements: all.map(({ replica, node, role, state }) => ({
+      replica: replica.id,
+      node: node.name,
+      role,
+      state,
+      down: node.outage !== undefined,
+    })),
   };
 }
 

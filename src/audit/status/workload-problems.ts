@@ -5,27 +5,12 @@ import type { Workload } from '../../cluster/workload.ts';
 import type { Problem, Remedy } from '../../contract/api/status.ts';
 import type { Hindrance } from '../../contract/commands.ts';
 import { formatQuantity, formatResources, type Resources } from '../../contract/quantity.ts';
+import { describeHindrance } from '../../simulator/sentences.ts';
 import type { Remedies } from './remedies.ts';
 
 const NODES_NAMED = 3;
 
-const CAUSES: Record<Hindrance, string> = {
-  'no-room': 'no room',
-  held: 'held back while a zone is lost',
-  grace: 'a failed node may still come back',
-  fencing: 'a failed node is not fenced yet',
-  'data-unavailable': 'no node that is up holds current data',
-  dependency: 'a workload that it depends on is in the way',
-  frozen: 'frozen',
-  backoff: 'backing off after failures',
-};
-
 const replicas = (count: number) => `${count} ${count === 1 ? 'replica' : 'replicas'}`;
-
-function causeOf({ reason, refusals = {} }: { reason: Hindrance; refusals?: Record<string, number> }): string {
-  const counts = Object.entries(refusals).map(([cause, nodes]) => `${cause} ${nodes}`);
-  return counts.length > 0 ? `${CAUSES[reason]} (nodes refuse for: ${counts.join(', ')})` : CAUSES[reason];
-}
 
 const nodesOf = ({ copies }: Workload, test: (node: Node) => unknown) =>
   [...new Set([...copies].map(({ node }) => node))].filter(test).sort(byName).slice(0, NODES_NAMED);
@@ -63,7 +48,7 @@ export class WorkloadProblems {
     return {
       kind: 'waiting',
       workload: workload.name,
-      message: `${workload.name} lacks ${replicas(waiting.missing)}: ${causeOf(waiting)}`,
+      message: `${workload.name} lacks ${replicas(waiting.missing)}: ${describeHindrance(waiting)}`,
       since: new Date(waiting.since).toISOString(),
       count: waiting.missing,
       remedies: this.#remedies(workload, waiting.reason),
@@ -83,7 +68,7 @@ export class WorkloadProblems {
       kind: 'blocked',
       workload: workload.name,
       node: first?.name,
-      message: `${replicas(blocked.blocked)} of ${workload.name} cannot leave${drain}: ${causeOf(blocked)}`,
+      message: `${replicas(blocked.blocked)} of ${workload.name} cannot leave${drain}: ${describeHindrance(blocked)}`,
       since: new Date(blocked.since).toISOString(),
       count: blocked.blocked,
       remedies,

@@ -34,8 +34,14 @@ function formatOf(path: string, text: string): 'lines' | 'json' | 'yaml' {
 }
 
 /** A fault in the file names its line. The libraries for JSON lists and YAML load only for such a file. */
-export async function readItems(path: string, take: Take, chunks = chunksOf(path)): Promise<void> {
-  const text = await readText(path, LIMITS.fileBytes, chunks);
+export async function readItems(path: string, accept: Take, chunks = chunksOf(path)): Promise<void> {
+  const text = (await readText(path, LIMITS.fileBytes, chunks)).replace(/\r\n?/g, '\n');
+  let count = 0;
+  const take: Take = (value, line) => {
+    if (++count > LIMITS.eventsInFile)
+      throw faultAt(path, line, `a file may hold ${LIMITS.eventsInFile} items at most`);
+    accept(value, line);
+  };
   const format = formatOf(path, text);
   if (format === 'lines') readJsonLines(path, text, take);
   else if (format === 'json') (await import('./json.ts')).readJson(path, text, take);

@@ -1,14 +1,15 @@
 import * as z from 'zod';
-import { COMMANDS, NOTICES } from '../commands.ts';
-import { receipt } from './receipt.ts';
-import { head } from './status.ts';
+import { type Command, rejectionReason } from '../commands.ts';
+import { head, problem } from './status.ts';
 
-const after = z.int().describe("Milliseconds after the plan's start, if every command takes no time and succeeds.");
+const command = z.custom<Command>().meta({ type: 'object', description: 'The `type` and `data` of a command.' });
 
-export const plan = head.describe('The entry on top of which it was made.').extend({
-  events: z.array(receipt).describe('What would become of each event.'),
-  commands: z.array(z.object({ after, type: z.enum(COMMANDS.map(({ type }) => type)), data: z.looseObject({}) })),
-  notices: z.array(z.object({ after, type: z.enum(NOTICES.map(({ type }) => type)), data: z.looseObject({}) })),
+export const plan = head.describe('It names the entry on top of which it was made.').extend({
+  repeated: z.int().describe('How many of the events were accepted before, and would change nothing.'),
+  rejected: z.array(z.object({ id: z.string().optional(), reason: rejectionReason, message: z.string() })),
+  steps: z.array(z.object({ after: z.int().describe('Milliseconds from now, if commands take no time.'), command })),
+  abandoned: z.array(z.object({ workload: z.string(), missing: z.int() })),
+  problems: z.array(problem).describe('What `status` would show afterwards.'),
 });
 
 export type Plan = z.output<typeof plan>;

@@ -25,7 +25,7 @@ const remedy = z.object({
   run: z.string().describe('A command line, quoted for a POSIX shell.'),
 });
 
-const problem = z.object({
+export const problem = z.object({
   kind: z.enum(PROBLEM_KINDS),
   message: z.string(),
   workload: z.string().optional(),
@@ -60,7 +60,15 @@ const workload = z.object({
   workload: z.string(),
   replicas: z.union([z.int(), z.literal('all')]).describe('As deployed; 0 once it is undeployed.'),
   ready: z.int(),
-  placements: z.array(z.object({ replica: z.string(), node: z.string(), role: z.string(), state: z.string() })),
+  placements: z.array(
+    z.object({
+      replica: z.string(),
+      node: z.string(),
+      role: z.string(),
+      state: z.string(),
+      down: z.boolean().describe('Its node is.'),
+    }),
+  ),
 });
 
 export const status = head.extend({

@@ -3,17 +3,19 @@ import type { Logger } from 'pino';
 import { Cluster } from '../../cluster/cluster.ts';
 import { compareText } from '../../cluster/node.ts';
 import type { Head } from '../../cluster/open-command.ts';
-import { restore, snapshot } from '../../cluster/snapshot.ts';
 import type { CommandQuery } from '../../contract/api/commands.ts';
 import { InputError, NotFound } from '../../contract/errors.ts';
 import { unknownName } from '../../contract/fields.ts';
 import type { Moment } from '../../contract/moment.ts';
 import type { CommandMessage } from '../../contract/outgoing.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { Machine } from '../../worker/machine.ts';
 import { CommandPage } from './command-page.ts';
 import { Follower } from './follower.ts';
 import { Past } from './past.ts';
+import { Sandbox, type Trial } from './sandbox.ts';
+
+/** A sandbox doubles what its cluster takes here, so one that is not used is let go. */
+const SANDBOX_KEPT_MS = 3_600_000;
 
 const isPresent = (moment: Moment, { head, now }: Cluster) =>
   'position' in moment ? moment.position === head.position : moment.time >= now;
@@ -22,6 +24,7 @@ export class ReadModel {
   readonly #ledger: Ledger;
   readonly #followers: Follower[];
   readonly #past: Past;
+  readonly #sandboxes = new Map<Cluster, { sandbox: Sandbox; expiry: NodeJS.Timeout }>();
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
@@ -58,15 +61,20 @@ export class ReadModel {
     return !moment || isPresent(moment, cluster) ? answer(cluster) : this.#past.read(cluster.head, moment, answer);
   }
 
-  /** `answer` gets a copy with an allocator, which it may change but not keep. */
-  trial<T>(name: string, moment: Moment | undefined, answer: (machine: Machine) => T): Promise<T> {
-    return this.read(name, moment, (cluster) =>
-      answer(new Machine(restore(snapshot(cluster)) ?? new Cluster(name), () => {})),
-    );
+  /** `trial` gets a copy with an allocator, which it may change but not keep. */
+  trial<T>(name: string, moment: Moment | undefined, trial: Trial<T>): Promise<T> {
+    return this.read(name, moment, (cluster) => {
+      if (!moment) return this.#sandboxFor(cluster).run(trial);
+      const once = new Sandbox(cluster);
+      once.mirror.detach();
+      return once.run(trial);
+    });
   }
 
-  inspect<T>(name: string, moment: Moment | undefined, answer: (machine: Machine) => T): Promise<T> {
-    return this.trial(name, moment, answer);
+  async has(name: string): Promise<boolean> {
+    const follower = this.#followerOf(name);
+    await follower.catchUp();
+    return follower.clusters.has(name);
   }
 
   /** A cluster that does not exist yet has none, so that its executor can start first. */
@@ -83,6 +91,19 @@ export class ReadModel {
       if (page.messages.length > 0 || Date.now() >= deadline || signal?.aborted) return page.messages;
       if (follower.clusters.get(name)?.sequence === seen) await follower.moved.wait(signal, deadline - Date.now());
     }
+  }
+
+  #sandboxFor(cluster: Cluster): Sandbox {
+    const kept = this.#sandboxes.get(cluster);
+    clearTimeout(kept?.expiry);
+    if (!kept?.sandbox.mirror.isUsable) kept?.sandbox.mirror.detach();
+    const sandbox = kept?.sandbox.mirror.isUsable ? kept.sandbox : new Sandbox(cluster);
+    const expiry = setTimeout(() => {
+      sandbox.mirror.detach();
+      this.#sandboxes.delete(cluster);
+    }, SANDBOX_KEPT_MS).unref();
+    this.#sandboxes.set(cluster, { sandbox, expiry });
+    return sandbox;
   }
 
   #followerOf(name: string): Follower {

@@ -1,8 +1,18 @@
 import * as z from 'zod';
+import { planOf } from '../../audit/plan.ts';
 import { DEFAULT_LIMIT, statusOf } from '../../audit/status/status.ts';
+import { Cluster } from '../../cluster/cluster.ts';
 import { commandQuery, whole } from '../../contract/api/commands.ts';
+import { type Plan, plan } from '../../contract/api/plan.ts';
 import { head, status } from '../../contract/api/status.ts';
+import { InputError } from '../../contract/errors.ts';
+import type { Moment } from '../../contract/moment.ts';
+import { inputOf, requireFew } from '../cloudevents.ts';
+import { Sandbox, type Trial } from '../model/sandbox.ts';
 import { at, route } from '../route.ts';
+
+/** At a position, it is the time of that entry. */
+const nowAt = (moment: Moment | undefined) => (moment ? ('time' in moment ? moment.time : undefined) : Date.now());
 
 export const clusterRoutes = [
   route({
@@ -29,8 +39,27 @@ export const clusterRoutes = [
     query: { at, limit: whole.default(DEFAULT_LIMIT).describe('The most nodes, workloads and problems of a kind.') },
     returns: status,
     answer({ cluster, query: { at, limit } }, { model }) {
-      const now = at ? ('time' in at ? at.time : undefined) : Date.now();
-      return model.read(cluster, at, (state) => statusOf(state, { now, limit }));
+      return model.read(cluster, at, (state) => statusOf(state, { now: nowAt(at), limit }));
+    },
+  }),
+  route({
+    method: 'POST',
+    path: '/v1/clusters/:cluster/plan',
+    scope: 'read',
+    summary: 'What these CloudEvents would do. It writes nothing.',
+    query: { at },
+    body: z.array(z.unknown()),
+    returns: plan,
+    async answer({ cluster, query: { at }, body }, { model }) {
+      requireFew(body);
+      for (const [i, event] of body.entries()) {
+        const { refusal } = inputOf(event);
+        if (refusal) throw new InputError(`event ${i + 1}: ${refusal.message}`);
+      }
+      const trial: Trial<Plan> = (_, worker) => planOf(worker, body, nowAt(at));
+      return at || (await model.has(cluster))
+        ? model.trial(cluster, at, trial)
+        : new Sandbox(new Cluster(cluster)).run(trial);
     },
   }),
 ];

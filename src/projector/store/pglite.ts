@@ -7,7 +7,13 @@ import { clearUntrusted, distrust, filesIn, markInUse, markSynced } from './dura
 import { migrateWith } from './migrations.ts';
 import type { Store } from './store.ts';
 
-const SETTINGS = ['shared_buffers=64MB', 'wal_level=minimal', 'max_wal_senders=0', 'max_wal_size=256MB', 'default_statistics_target=10'];
+const SETTINGS = [
+  'shared_buffers=64MB',
+  'wal_level=minimal',
+  'max_wal_senders=0',
+  'max_wal_size=256MB',
+  'default_statistics_target=10',
+];
 const UPKEEP = { everyMs: 5000, walBytes: 128 * 2 ** 20, firstAnalysisEntries: 10_000 };
 
 /** Lets bytes through as a binary parameter, as the server's driver does. */

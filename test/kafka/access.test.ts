@@ -22,9 +22,9 @@ const MECHANISMS = { migrate: 'plain', worker: 'scram-sha-512', api: 'scram-sha-
 function documentedAcls() {
   const { AclResourceTypes: resources, AclOperationTypes: operations, ResourcePatternTypes: patterns } = kafkajs;
   const constant = (words) => words.replace(/(?<=[a-z])(?=[A-Z])/g, '_').toUpperCase();
-  const rows = readFileSync('docs/running.md', 'utf8').matchAll(
-    /^\| (.+) \| (Topic|Group|TransactionalId) \| (.+) \| (.+) \|$/gm,
-  );
+  const rows = readFileSync('docs/running.md', 'utf8')
+    .replace(/ +/g, ' ')
+    .matchAll(/^\| (.+) \| (Topic|Group|TransactionalId) \| (.+) \| (.+) \|$/gm);
   return [...rows].flatMap(([, roles, type, names, allowed]) =>
     roles.split(', ').flatMap((role) =>
       [...names.matchAll(/`(.+?)(\*?)`/g)].flatMap(([, resourceName, star]) =>

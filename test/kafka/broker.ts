@@ -1,4 +1,4 @@
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { Connection } from '../../src/kafka/connection.ts';
 import { KafkaLedger } from '../../src/kafka/ledger.ts';
 import { createTopics } from '../../src/kafka/topics.ts';
@@ -19,7 +19,9 @@ export async function freshTopics(partitions = 1) {
 export async function adminOf(connection) {
   const admin = connection.link().kafka.admin();
   await admin.connect();
-  // kafkajs deletes records only from topics that it has looked up.
-  for (const topic of ['events', 'ledger']) await admin.fetchTopicOffsets(connection.name(topic));
+  // kafkajs deletes records only from topics that it has looked up, and a new topic has no leader for a moment.
+  for (const topic of ['events', 'ledger']) {
+    await vi.waitFor(() => admin.fetchTopicOffsets(connection.name(topic)), { timeout: 30_000 });
+  }
   return admin;
 }

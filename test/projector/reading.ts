@@ -67,7 +67,7 @@ export function readingTests(storeOf) {
       const dated = query.replace('2030-01-01 03:00Z', new Date(began + 3 * HOUR).toISOString());
       await expect.poll(() => projection.rows(dated), { message: question, timeout: 5000 }).toEqual(ANSWERS[question]);
     }
-    const listed = [...MANUAL.split('| Function')[0].matchAll(/^\| `(\w+)` \|/gm)].map(([, view]) => view);
+    const listed = [...MANUAL.split('| Function')[0].matchAll(/^\| `(\w+)` +\|/gm)].map(([, view]) => view);
     const views = await projection.rows('select distinct view from columns');
     expect(listed.sort()).toEqual(views.map(({ view }) => view).sort());
   });

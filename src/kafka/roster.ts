@@ -67,8 +67,10 @@ export class KafkaRoster implements Roster {
       await this.#session(confirm, signal).catch((error) => {
         const refused = refusal(error);
         if (refused) throw refused;
-        this.#connection.log.warn({ err: error }, 'lost the consumer group; joining again');
-        return new Bell().wait(signal, 1000);
+        // A new broker answers its first member so, which is no fault.
+        const isLoading = error?.type === 'GROUP_LOAD_IN_PROGRESS';
+        this.#connection.log[isLoading ? 'debug' : 'warn']({ err: error }, 'lost the consumer group; joining again');
+        return new Bell().wait(signal, isLoading ? 100 : 1000);
       });
     }
   }

@@ -1,6 +1,5 @@
 // The least that any projector does: for each event, one row of history and one upsert, by `unnest` in thousands.
-import pg from 'pg';
-import { metered } from './meter.ts';
+import { millisOf } from '../rig/figures.ts';
 
 const BATCH = 1000;
 
@@ -15,15 +14,13 @@ async function eventsIn(ledger) {
   return events;
 }
 
-/** Only the writes are measured. Reading and parsing the ledger are not counted. */
-export async function floor(url, ledger) {
+/** Gives the milliseconds of the writes alone. Reading and parsing the ledger are not counted. */
+export async function floor(client, ledger) {
   const events = await eventsIn(ledger);
-  const client = new pg.Client(url);
-  await client.connect();
   await client.query(`
     create table history (position bigint primary key, time timestamptz, id text, type text, data jsonb);
     create table latest (id text primary key, position bigint, data jsonb)`);
-  const cost = await metered(url, async () => {
+  return millisOf(async () => {
     for (let from = 0; from < events.length; from += BATCH) {
       const batch = events.slice(from, from + BATCH);
       await client.query(
@@ -36,6 +33,4 @@ export async function floor(url, ledger) {
       );
     }
   });
-  await client.end();
-  return cost;
 }

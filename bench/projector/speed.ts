@@ -8,7 +8,7 @@ import { median, millisOf, report } from '../rig/figures.ts';
 import { churning, filling } from '../rig/fleets.ts';
 import { writeDirectory, writeLedger } from '../rig/ledgers.ts';
 import { withClient, withDatabase, withServers } from '../rig/servers.ts';
-import { floor } from './floor.ts';
+import { sameRows, twoRows } from './floor.ts';
 import { log, withProjected } from './projecting.ts';
 
 const ENTRIES = 200_000;
@@ -26,13 +26,15 @@ function onServers(name, history) {
     const { entries, events } = await writeLedger(ledger, history, ENTRIES);
     const runs = [];
     while (runs.length < RUNS) {
-      const bare = await withDatabase((url) => withClient(url, (client) => floor(client, ledger)));
-      runs.push({ bare, ...(await withDatabase((url) => timesOf(ledger, entries, { url }))) });
+      const bare = await withDatabase((url) => withClient(url, (client) => twoRows(client, ledger)));
+      const same = await withDatabase((url) => sameRows(url, ledger));
+      runs.push({ bare, same, ...(await withDatabase((url) => timesOf(ledger, entries, { url }))) });
     }
     await close();
     const rate = (way) => (1000 * events) / median(runs.map((run) => run[way]));
     for (const way of ['live', 'rebuilding']) {
-      report(`${name}, ${way}`, rate(way), 'events/s', ['bare unnest', rate('bare')]);
+      report(`${name}, ${way}`, rate(way), 'events/s', ['bare unnest, two rows an event', rate('bare')]);
+      report(`${name}, ${way}`, rate(way), 'events/s', ['bare unnest, the same rows', rate('same')]);
     }
   });
 }

@@ -6,9 +6,9 @@ import { unseal } from '../../ledger/chain.ts';
 import type { LedgerReader } from '../../ledger/ledger.ts';
 import type { Comparison } from '../projection.ts';
 import { type Database, ONE_MOMENT, rowsOf } from '../store/store.ts';
-import { columnList, columnsOf, keyOf, type Rows, sameKey, unnested } from '../write/bulk.ts';
-import { type Changes, LIVE, namesOf, PAST } from '../write/changes.ts';
-import { Recording } from '../write/recording.ts';
+import { columnList, columnsOf, keyOf, type Rows, sameKey } from '../write/bulk.ts';
+import { LIVE, PAST } from '../write/changes.ts';
+import { type Batch, Recording } from '../write/recording.ts';
 import { storedHeads } from '../write/resume.ts';
 
 const SHOWN = 20;
@@ -39,7 +39,7 @@ const unlikeStored = (db: Database, table: PgTable, rows: Rows) =>
     sql`select key, same from (
           select ${spelledKey(table)} as key, (select ${spelledRow(table, 'stored')} = ${spelledRow(table, 'given')}
             from ${table} stored where ${sameKey(table)}) as same
-          from (${unnested(table, rows)}) given) checked
+          from (${rows.unnested()}) given) checked
         where same is not true`,
   );
 
@@ -53,9 +53,8 @@ export async function compare(db: Database, ledger: LedgerReader, stop: AbortSig
   const noteWrong = (table: PgTable, key: string, isThere: boolean) =>
     note(table, `the row of ${key} ${isThere ? 'differs from the ledger' : 'is missing'}`);
 
-  async function checkPast({ past }: Changes) {
-    for (const name of namesOf(PAST)) {
-      const [table, rows] = [PAST[name], past[name]];
+  async function checkPast({ past }: Batch) {
+    for (const { table, rows } of past) {
       const unlike = rows.length > 0 ? await unlikeStored(db, table, rows) : [];
       for (const { key, same } of unlike) noteWrong(table, key, same !== null);
       const found = rows.length - unlike.filter(({ same }) => same === null).length;
@@ -66,7 +65,7 @@ export async function compare(db: Database, ledger: LedgerReader, stop: AbortSig
 
   async function checkLive(table: PgTable, rows: Rows) {
     const stored = live.get(table) ?? new Map();
-    for (const [key, digest] of rows.length > 0 ? await digests(db, table, unnested(table, rows)) : []) {
+    for (const [key, digest] of rows.length > 0 ? await digests(db, table, rows.unnested()) : []) {
       if (stored.get(key) !== digest) noteWrong(table, key, stored.has(key));
       stored.delete(key);
     }
@@ -87,7 +86,7 @@ export async function compare(db: Database, ledger: LedgerReader, stop: AbortSig
   recording.touchAll();
   const last = recording.drain();
   await checkPast(last);
-  for (const name of namesOf(LIVE)) await checkLive(LIVE[name], last.live[name].put);
+  for (const { table, put } of last.live) await checkLive(table, put);
   for (const [table, extra] of unmatched) if (extra > 0) note(table, `holds rows that the ledger does not: ${extra}`);
   return result;
 }

@@ -5,26 +5,34 @@
 const POSTGRES_EPOCH_MS = Date.UTC(2000, 0);
 const BACKSLASH = 92;
 
-interface Element {
+export interface Element {
   oid: number;
   arrayOid: number;
-  /** The most bytes that a value can take. */
-  room(value: unknown): number;
-  /** Returns the bytes written. */
-  write(buffer: Buffer, at: number, value: unknown): number;
+  /** Writes into `scratch`, and returns how many bytes. There is room for eight; more it must reserve. */
+  write(at: number, value: unknown): number;
 }
 
-function fixed(oid: number, arrayOid: number, bytes: number, write: (to: Buffer, at: number, value: number) => void) {
-  const element: Element = {
+let scratch = Buffer.allocUnsafeSlow(2 ** 16);
+/** Its methods compile to single instructions, unlike those of a Buffer. */
+let view = new DataView(scratch.buffer);
+
+function reserve(end: number) {
+  if (end <= scratch.length) return;
+  const before = scratch;
+  scratch = Buffer.allocUnsafeSlow(2 * end);
+  view = new DataView(scratch.buffer);
+  before.copy(scratch);
+}
+
+function fixed(oid: number, arrayOid: number, bytes: number, set: (at: number, value: number) => void): Element {
+  return {
     oid,
     arrayOid,
-    room: () => bytes,
-    write(buffer, at, value) {
-      write(buffer, at, Number(value));
+    write(at, value) {
+      set(at, Number(value));
       return bytes;
     },
   };
-  return element;
 }
 
 /** Most values are short names in ASCII, which a loop copies in less time than a call into Node takes. */
@@ -42,18 +50,23 @@ function textual(oid: number, arrayOid: number, storable: (text: string) => stri
   return {
     oid,
     arrayOid,
-    room: (value) => String(value).length * 3,
-    write(buffer, at, value) {
+    write(at, value) {
       const text = String(value);
-      return isShortAndCopied(buffer, at, text) ? text.length : buffer.write(storable(text), at);
+      reserve(at + text.length * 3);
+      return isShortAndCopied(scratch, at, text) ? text.length : scratch.write(storable(text), at);
     },
   };
 }
 
-function writeInt64(buffer: Buffer, at: number, value: number) {
+function setInt64(at: number, value: number) {
   const high = Math.floor(value / 2 ** 32);
-  buffer.writeInt32BE(high, at);
-  buffer.writeUInt32BE(value - high * 2 ** 32, at + 4);
+  view.setInt32(at, high);
+  view.setUint32(at + 4, value - high * 2 ** 32);
+}
+
+function setInt32(at: number, value: number) {
+  if (value !== (value | 0)) throw new RangeError(`${value} does not fit a column of integers`);
+  view.setInt32(at, value);
 }
 
 // Intake refuses a NUL and half a surrogate pair, but an entry may quote one, and a row that Postgres refuses would
@@ -63,33 +76,31 @@ const storableJson = (text: string) =>
   text.includes('\\u') ? text.replace(/(\\\\)|\\u(?:0000|d[89a-f]..)/g, (_, backslash) => backslash ?? '\ufffd') : text;
 
 export const ELEMENTS = new Map<string, Element>([
-  ['boolean', fixed(16, 1000, 1, (to, at, value) => to.writeUInt8(value, at))],
-  ['integer', fixed(23, 1007, 4, (to, at, value) => to.writeInt32BE(value, at))],
-  ['bigint', fixed(20, 1016, 8, writeInt64)],
-  ['double precision', fixed(701, 1022, 8, (to, at, value) => to.writeDoubleBE(value, at))],
-  [
-    'timestamp with time zone',
-    fixed(1184, 1185, 8, (to, at, ms) => writeInt64(to, at, (ms - POSTGRES_EPOCH_MS) * 1000)),
-  ],
+  ['boolean', fixed(16, 1000, 1, (at, value) => view.setUint8(at, value))],
+  ['integer', fixed(23, 1007, 4, setInt32)],
+  ['bigint', fixed(20, 1016, 8, setInt64)],
+  ['double precision', fixed(701, 1022, 8, (at, value) => view.setFloat64(at, value))],
+  ['timestamp with time zone', fixed(1184, 1185, 8, (at, ms) => setInt64(at, (ms - POSTGRES_EPOCH_MS) * 1000))],
   ['text', textual(25, 1009, storableText)],
   ['json', textual(114, 199, storableJson)],
 ]);
 
-let scratch = Buffer.allocUnsafe(2 ** 16);
-
-/** One field of every row. An undefined value is NULL. */
-export function encodeColumn(type: string, rows: Record<string, unknown>[], field: string): Buffer {
-  const element = ELEMENTS.get(type);
-  if (!element) throw new Error(`a column of type ${type} has no binary form`);
+/** One field of every row, as a run of an array's elements. An undefined value is NULL. */
+export function encodeRun(element: Element, rows: Record<string, unknown>[], field: string): Buffer {
   let at = 0;
-  // Dimensions, whether there may be nulls, the type, and the one dimension's length and lower bound.
-  for (const word of [1, 1, element.oid, rows.length, 1]) at = scratch.writeInt32BE(word, at);
   for (const row of rows) {
     const value = row[field];
-    const end = at + 4 + (value === undefined ? 0 : element.room(value));
-    if (end > scratch.length) scratch = Buffer.concat([scratch], end * 2);
-    const length = value === undefined ? -1 : element.write(scratch, at + 4, value);
-    at = scratch.writeInt32BE(length, at) + Math.max(length, 0);
+    reserve(at + 12);
+    const length = value === undefined ? -1 : element.write(at + 4, value);
+    view.setInt32(at, length);
+    at += 4 + Math.max(length, 0);
   }
   return Buffer.from(scratch.subarray(0, at));
+}
+
+export function arrayOf({ oid }: Element, length: number, runs: Buffer[]): Buffer {
+  // Dimensions, whether there may be nulls, the type, and the one dimension's length and lower bound.
+  const header = Buffer.alloc(20);
+  for (const [i, word] of [1, 1, oid, length, 1].entries()) header.writeInt32BE(word, 4 * i);
+  return Buffer.concat([header, ...runs]);
 }

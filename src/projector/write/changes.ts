@@ -22,7 +22,7 @@ type Tables = typeof PAST & typeof LIVE;
 export type Row<Name extends keyof Tables> = Tables[Name]['$inferInsert'];
 
 /** A live table's rows to insert or replace, and the keys to delete. No key is in both. */
-interface Edits<Name extends keyof typeof LIVE> {
+export interface Edits<Name extends keyof typeof LIVE> {
   put: Row<Name>[];
   drop: Partial<Row<Name>>[];
 }

@@ -102,12 +102,12 @@ export class Projector {
 
   async #store(db: Database) {
     const { schema, writer, onStored } = this.#job;
-    const changes = this.#recording.drain();
+    const batch = this.#recording.drain();
     const offsets = this.#places.map(({ offset }) => offset);
     if (this.#goal && reaches(offsets, this.#goal.ends)) [this.#caughtUpAt, this.#goal] = [this.#goal.at, undefined];
     const caughtUpAt = this.#caughtUpAt;
-    const [from, to] = [this.#mark, { writer, entries: this.#mark.entries + changes.past.entries.length }];
-    const statement = storing(schema, changes, { from, to, offsets, behindMs: caughtUpAt && Date.now() - caughtUpAt });
+    const [from, to] = [this.#mark, { writer, entries: this.#mark.entries + batch.entries }];
+    const statement = storing(schema, batch, { from, to, offsets, behindMs: caughtUpAt && Date.now() - caughtUpAt });
     const stored = db.execute(statement).execute();
     this.#drained.ring();
     if ((await stored).rows.length === 0) throw new Overtaken('the tables have changed under the projector');

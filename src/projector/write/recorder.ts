@@ -5,7 +5,8 @@ import type { Node } from '../../cluster/node.ts';
 import type { OpenCommand, Outcome } from '../../cluster/open-command.ts';
 import type { Copy } from '../../cluster/replica.ts';
 import type { Entry, Sealed } from '../../contract/entries.ts';
-import type { Changes, Row } from './changes.ts';
+import type { Changes } from './changes.ts';
+import { type Placement, Places } from './places.ts';
 import {
   clusterRow,
   commandRow,
@@ -18,10 +19,7 @@ import {
   workloadRow,
 } from './rows.ts';
 
-type Placement = Row<'placements'>;
 type Standing = ReturnType<typeof standingOf>;
-
-const keyOf = (replica: string, node: string) => `${replica}\0${node}`;
 
 /** The copy that an event is about, if it is there before the event. */
 function subjectOf(cluster: Cluster, entry: Entry): Copy | undefined {
@@ -41,7 +39,7 @@ function subjectOf(cluster: Cluster, entry: Entry): Copy | undefined {
  */
 export class Recorder {
   readonly cluster: Cluster;
-  readonly #placements = new Map<string, Placement>();
+  readonly #placements = new Places();
   readonly #standings = new Map<string, Standing>();
 
   // Touched by the entry being folded.
@@ -52,15 +50,13 @@ export class Recorder {
   // Touched since the last drain.
   readonly #nodes = new Set<string>();
   readonly #workloads = new Set<string>();
-  readonly #places = new Map<string, Placement>();
   readonly #issued = new Set<OpenCommand>();
 
   constructor(cluster: Cluster) {
     this.cluster = cluster;
     for (const node of cluster.nodes.values()) this.#standings.set(node.name, standingOf(node));
     for (const { copies } of cluster.replicas.values()) {
-      for (const copy of copies)
-        this.#placements.set(keyOf(copy.replica.id, copy.node.name), placementRow(cluster, copy));
+      for (const copy of copies) this.#placements.addStored(placementRow(cluster, copy));
     }
     cluster.observers.push({
       node: (node) => this.#restated.add(node),
@@ -78,7 +74,7 @@ export class Recorder {
     fromPosition,
     fromTime,
   }: Pick<Placement, 'replica' | 'node' | 'fromPosition' | 'fromTime'>) {
-    Object.assign(this.#placements.get(keyOf(replica, node)) ?? {}, { fromPosition, fromTime });
+    Object.assign(this.#placements.get(replica, node) ?? {}, { fromPosition, fromTime });
   }
 
   /** Returns a measure of the rows that the entry makes. */
@@ -88,7 +84,7 @@ export class Recorder {
     let subject = subjectOf(cluster, entry);
     evolve(cluster, sealed);
     if (entry.kind === 'event' && entry.event.type === 'replica.observed') {
-      subject = this.#copies.find((copy) => !this.#placements.has(keyOf(copy.replica.id, copy.node.name)));
+      subject = this.#copies.find((copy) => !this.#placements.get(copy.replica.id, copy.node.name));
     }
     const rows = 1 + this.#copies.length + this.#restated.size + this.#closed.length;
     changes.past.entries.push(entryRow(sealed, cluster.now, subject));
@@ -103,7 +99,7 @@ export class Recorder {
   touchAll() {
     for (const name of this.cluster.nodes.keys()) this.#nodes.add(name);
     for (const name of this.cluster.workloads.keys()) this.#workloads.add(name);
-    for (const [key, row] of this.#placements) this.#places.set(key, row);
+    this.#placements.touchAll();
     for (const command of this.cluster.commands.values()) this.#issued.add(command);
   }
 
@@ -120,25 +116,21 @@ export class Recorder {
       if (workload) live.workloads.put.push(workloadRow(cluster, workload));
       else live.workloads.drop.push({ cluster: cluster.name, workload: name });
     }
-    for (const [key, row] of this.#places) live.placements[this.#placements.has(key) ? 'put' : 'drop'].push(row);
+    this.#placements.drain(cluster.name, live.placements);
     for (const command of this.#issued) live.openCommands.put.push(commandRow(command));
-    for (const touched of [this.#nodes, this.#workloads, this.#places, this.#issued]) touched.clear();
+    for (const touched of [this.#nodes, this.#workloads, this.#issued]) touched.clear();
   }
 
   #recordPlacements({ past }: Changes) {
     const { cluster } = this;
     const end = { toPosition: cluster.head.position, toTime: cluster.now };
     for (const { replica, node } of this.#copies) {
-      const key = keyOf(replica.id, node.name);
       const copy = cluster.replicas.get(replica.id)?.copies.find((one) => one.node === node);
-      const before = this.#placements.get(key);
+      const before = this.#placements.get(replica.id, node.name);
       const after = copy && placementRow(cluster, copy);
       if (before && after && !differ(before, after)) continue;
       if (before) past.pastPlacements.push(Object.assign(before, end));
-      if (after) this.#placements.set(key, after);
-      else this.#placements.delete(key);
-      const row = after ?? before;
-      if (row) this.#places.set(key, row);
+      this.#placements.set(replica.id, node.name, after);
     }
     this.#copies = [];
   }

@@ -2,9 +2,9 @@
 // paused no open transaction to block others with.
 import { type SQL, sql } from 'drizzle-orm';
 import type { PgTable } from 'drizzle-orm/pg-core';
-import { progress } from '../schema.ts';
-import { columnList, columnsOf, keyOf, list, type Rows, sameKey, tableIn, unnested } from './bulk.ts';
-import { type Changes, LIVE, namesOf, PAST } from './changes.ts';
+import { openCommands, progress } from '../schema.ts';
+import { columnList, columnsOf, keyOf, list, type Rows, sameKey, tableIn } from './bulk.ts';
+import type { Batch } from './recording.ts';
 
 /** Who wrote last, and how many entries of all clusters are stored. */
 export interface Mark {
@@ -23,7 +23,7 @@ export interface Step {
 const CLAIMED = sql`exists (select from claim)`;
 
 const insert = (schema: string, table: PgTable, rows: Rows) =>
-  sql`insert into ${tableIn(schema, table)} (${columnList(columnsOf(table))}) ${unnested(table, rows)} where ${CLAIMED}`;
+  sql`insert into ${tableIn(schema, table)} (${columnList(columnsOf(table))}) ${rows.unnested()} where ${CLAIMED}`;
 
 function upsert(schema: string, table: PgTable, rows: Rows): SQL {
   const key = keyOf(table);
@@ -36,19 +36,18 @@ function upsert(schema: string, table: PgTable, rows: Rows): SQL {
 function remove(schema: string, table: PgTable, keys: Rows): SQL {
   const name = tableIn(schema, table);
   return sql`delete from ${name} where ${CLAIMED} and ctid = any (array(
-    select (select ctid from ${name} stored where ${sameKey(table)}) from (${unnested(table, keys, keyOf(table))}) given))`;
+    select (select ctid from ${name} stored where ${sameKey(table)}) from (${keys.unnested()}) given))`;
 }
 
 /** The statement gives one row if the mark was still `from`. Otherwise it gives none, and has changed nothing. */
-export function storing(schema: string, { past, live }: Changes, { from, to, offsets, behindMs }: Step): SQL {
+export function storing(schema: string, { past, live }: Batch, { from, to, offsets, behindMs }: Step): SQL {
   const writes: SQL[] = [];
-  for (const name of namesOf(PAST)) if (past[name].length > 0) writes.push(insert(schema, PAST[name], past[name]));
-  for (const name of namesOf(LIVE)) {
-    const { put, drop } = live[name];
+  for (const { table, rows } of past) if (rows.length > 0) writes.push(insert(schema, table, rows));
+  for (const { table, put, drop } of live) {
     // A command's row does not change while it is open, and a plain insert costs half as much.
-    const write = name === 'openCommands' ? insert : upsert;
-    if (put.length > 0) writes.push(write(schema, LIVE[name], put));
-    if (drop.length > 0) writes.push(remove(schema, LIVE[name], drop));
+    const write = table === openCommands ? insert : upsert;
+    if (put.length > 0) writes.push(write(schema, table, put));
+    if (drop.length > 0) writes.push(remove(schema, table, drop));
   }
   // It comes first, so that a statement which waits for a rebuild holds no lock on the other tables.
   const claim = sql`claim as (

@@ -36,6 +36,7 @@ export function planOf(worker: Worker, events: unknown[], now = 0): Plan {
       for (const step of entry.kind === 'decision' ? entry.steps : []) {
         if (isCommand(step)) plan.steps.push({ after: Date.parse(entry.time) - start, command: bare(step) });
         else if (step.type === 'workload.abandoned') plan.abandoned.push(step.data);
+        else if (step.type === 'rebalance.planned') plan.rebalance ??= step.data;
       }
     }
   }

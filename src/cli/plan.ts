@@ -4,6 +4,7 @@ import { formatDuration } from '../contract/duration.ts';
 import { because, describeCommand } from '../simulator/sentences.ts';
 import { readSoundEvents } from './event-files.ts';
 import { faultAt } from './files.ts';
+import { describeRebalance } from './imbalance.ts';
 import { ask, type ReadingOptions, withReadingOptions } from './reading.ts';
 import { counted, show, table } from './text.ts';
 
@@ -15,7 +16,7 @@ function signOf({ type, data }: Plan['steps'][number]['command']): '+' | '~' | '
   return type === 'stop' ? '-' : '~';
 }
 
-function* describe({ steps, rejected, repeated, abandoned, problems }: Plan, locate: Locate) {
+function* describe({ steps, rejected, repeated, abandoned, rebalance, problems }: Plan, locate: Locate) {
   for (const { id, reason, message } of rejected) yield `! ${locate(id, `would be rejected as ${reason}: ${message}`)}`;
   if (repeated > 0) yield `${counted(repeated, 'event')} came before, and would change nothing.`;
   const rows = steps.map(({ command }) => [
@@ -28,6 +29,7 @@ function* describe({ steps, rejected, repeated, abandoned, problems }: Plan, loc
     yield line;
   }
   if (steps.length > 0) yield '';
+  if (rebalance) yield* [...describeRebalance(rebalance), ''];
   const left = [
     ...abandoned.map(({ workload, missing }) => `${workload} gives up ${counted(missing, 'replica')}`),
     ...problems.map(({ message }) => message),

@@ -67,7 +67,8 @@ export class Mirror implements Observer {
 
   /** If not, make a new one. Vectors are indexed by resource, so the two must number them alike. */
   get isUsable(): boolean {
-    return this.#isAttached && this.image.resources.all.every((name, i) => name === this.original.resources.all[i]);
+    const hearsBoth = this.#isAttached && this.image.observers.includes(this);
+    return hearsBoth && this.image.resources.all.every((name, i) => name === this.original.resources.all[i]);
   }
 
   node({ name }: Node) {

@@ -18,7 +18,7 @@ function coldPlan(lines, events) {
   return planOf(worker, events);
 }
 
-test.each(seeds(4))('plans change nothing live, and agree with those of a cold copy (seed %i)', (seed) => {
+test.each(seeds(9))('plans change nothing live, and agree with those of a cold copy (seed %i)', (seed) => {
   const { events, executor } = randomHistory(seed, 80);
   const upsets = randomHistory(-seed, 200).events.filter(({ type }) => type);
   const live = new Cluster('default');

@@ -1,3 +1,4 @@
+import type { Head } from '../../cluster/open-command.ts';
 import { isCommand } from '../../contract/entries.ts';
 import type { Agenda } from '../agenda/agenda.ts';
 import { Trial } from '../choice/trial.ts';
@@ -13,8 +14,8 @@ import { Search } from './search.ts';
 export class Rebalancing implements Stage {
   readonly #context: Context;
   readonly #agenda: Agenda;
-  /** The position at which it last found nothing to do. */
-  #idleAt = -1;
+  /** The entry at which it last found nothing to do. Not its position, which recurs in the copy that plans run on. */
+  #idleAt: Head | undefined;
   #due = Number.POSITIVE_INFINITY;
 
   constructor(context: Context, agenda: Agenda) {
@@ -30,7 +31,7 @@ export class Rebalancing implements Stage {
 
   hasWork(): boolean {
     const { cluster } = this.#context;
-    return cluster.rebalance !== undefined && cluster.head.position !== this.#idleAt && hasBudget(cluster);
+    return cluster.rebalance !== undefined && cluster.head !== this.#idleAt && hasBudget(cluster);
   }
 
   run(draft: Draft) {
@@ -43,6 +44,6 @@ export class Rebalancing implements Stage {
     else if (!draft.steps.some(isCommand)) {
       draft.note(Trial.run(context, (trial) => new Search(rebalance, new Rehearsal(context, trial)).next()));
     }
-    if (draft.steps.length === 0) this.#idleAt = cluster.head.position;
+    if (draft.steps.length === 0) this.#idleAt = cluster.head;
   }
 }

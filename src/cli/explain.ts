@@ -53,7 +53,7 @@ function* describe({ verdict, workload, replica, replicas, omittedReplicas, opti
     ]);
     yield* ['', ...table(['REPLICA', 'NODE', 'STATE', 'PLACED', 'OUTLOOK'], rows), ...more(omittedReplicas)];
   }
-  if (optionsThen) yield* describeOptions(optionsThen, 'When it was placed, for');
+  if (optionsThen) yield* describeOptions(optionsThen, 'At the step that placed it, for');
   else if (options) yield* describeOptions(options);
 }
 

@@ -1,5 +1,6 @@
 // `simulate` for people: the story of the run, and how it ended.
 import { statusOf } from '../audit/status/status.ts';
+import type { Entry } from '../contract/entries.ts';
 import { Story } from '../simulator/story.ts';
 import type { Worker } from '../worker/worker.ts';
 import type { Teller } from './simulate.ts';
@@ -7,6 +8,26 @@ import { describeOutcome } from './status.ts';
 import { counted, print } from './text.ts';
 
 const CLUSTERS_SHOWN = 10;
+
+/** On a cluster that has nothing running yet, these show nothing, which surprises whoever left out the times. */
+const UPSETS = ['node.failed', 'zone.lost', 'drain.requested', 'rebalance.requested'];
+const TIMES_ADVICE =
+  'Events of one time are all applied before anything starts. To see what becomes of running replicas, give the later ones a "time".';
+
+/** Notices an upset that comes at the same time as the deploy of replicas that it was probably meant for. */
+class Haste {
+  isSeen = false;
+  #deployedAt: string | undefined;
+  #upsetAt: string | undefined;
+
+  add(entry: Entry) {
+    const type = entry.kind === 'event' ? entry.event.type : '';
+    if (type === 'deploy.requested') this.#deployedAt = entry.time;
+    if (UPSETS.includes(type) && this.#deployedAt === entry.time) this.#upsetAt = entry.time;
+    if (entry.kind !== 'decision' || entry.time !== this.#upsetAt) return;
+    this.isSeen ||= entry.steps.some((step) => step.type === 'start' && step.data.reason === 'missing');
+  }
+}
 
 function* ending({ events, rejections, commands }: Story, { machines }: Worker) {
   const total = [...commands.values()].reduce((sum, count) => sum + count, 0);
@@ -22,10 +43,14 @@ function* ending({ events, rejections, commands }: Story, { machines }: Worker) 
 
 export function storyteller(worker: Worker): Teller {
   const story = new Story();
+  const haste = new Haste();
   let entries = 0;
   return {
     add(some) {
-      for (const { entry } of some) story.add(entry);
+      for (const { entry } of some) {
+        story.add(entry);
+        haste.add(entry);
+      }
       entries += some.length;
       return entries >= 1000;
     },
@@ -33,6 +58,6 @@ export function storyteller(worker: Worker): Teller {
       entries = 0;
       return print(story.take());
     },
-    finish: () => print([...story.take(true), ...ending(story, worker)]),
+    finish: () => print([...story.take(true), ...ending(story, worker), ...(haste.isSeen ? ['', TIMES_ADVICE] : [])]),
   };
 }

@@ -111,7 +111,8 @@ export class WorkloadProblems {
     if (reason === 'held' && zone) {
       return [
         offer.send('once the zone is back', 'zone.restored', { zone: zone.name }),
-        offer.send('to fill the other zones', 'policy.changed', { zoneLoss: 'fill' }),
+        offer.send('to use what room the other zones have', 'policy.changed', { zoneLoss: 'fill' }),
+        explain,
       ];
     }
     if (!down || reason === 'no-room' || reason === 'dependency' || reason === 'backoff') return [explain];

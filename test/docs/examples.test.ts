@@ -9,6 +9,7 @@ test('the examples run as shown', async () => {
   const overHttp = (page) => examplesIn(`docs/${page}.md`).filter(({ code }) => !code.includes('kcat'));
   await Promise.all([
     runExamples([...overHttp('cli'), ...overHttp('limits'), ...overHttp('http')], { ALLOT_URL: url }),
+    runExamples([...examplesIn('README.md'), ...examplesIn('docs/placement.md'), ...examplesIn('docs/balancing.md')]),
     startServe().then((other) => runExamples(overHttp('executors'), { ALLOT_URL: other.url })),
   ]);
 });
@@ -23,5 +24,5 @@ test('the quick start tells its story', async () => {
   const env = { PORT: '0', TMPDIR: scratchDirectory() };
   const { status, stdout, stderr } = await launch(process.execPath, ['scripts/quickstart.mjs'], { env }).done;
   expect([status, stderr]).toEqual([0, '']);
-  expect(stdout).toMatch(/fence on a1.*promote.*move.*retire.*stop.*zone-lost.*zone c is lost.*npx allot explain/s);
+  expect(stdout).toMatch(/fence a1.*promote.*move.*retire.*stop.*zone-lost.*zone c is lost.*npx allot explain/s);
 });

@@ -47,7 +47,7 @@ export const HINDERED_BY: Record<Hindrance, string> = {
   'data-unavailable': 'every current copy of the data is down',
   dependency: 'a workload that it comes after is not ready',
   frozen: 'frozen',
-  backoff: 'pausing after a failure',
+  backoff: 'pausing after a failure, or after rules sent it round in circles',
 };
 
 export const because = (reason: Reason) => BECAUSE[reason];

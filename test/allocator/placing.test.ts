@@ -173,7 +173,7 @@ describe('rules', () => {
   ];
   test.each([
     [{ match: { age: { gte: 2 } } }, ['x2', 'x2', 'x2']],
-    [{ match: [{ node: 'x1' }, { age: { exists: false } }] }, ['x1', 'x1', 'y1']],
+    [{ match: [{ node: 'x1' }, { age: { exists: false } }] }, ['x1', 'y1', 'y1']],
     [{ avoid: { rack: ['x', 'z'] } }, ['y1', 'y1', 'y1']],
     [{ with: 'db' }, ['x1', 'x1', 'x1']],
     [{ with: { kind: 'store' }, per: 'rack' }, ['x1', 'x2', 'x2']],

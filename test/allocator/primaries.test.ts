@@ -86,7 +86,7 @@ describe('failover', () => {
   story(
     'does not happen while the fence fails',
     [pair(), about('node.failed', 'n1')],
-    ['', '5s ', '15s ', '35s ', '1m15s ', '2m35s '].map((time) => `${time}fence n1 (node-failed)`),
+    ['', '5s ', '15s '].map((time) => `${time}fence n1 (node-failed)`),
     {
       fails: [{ type: 'fence', node: 'n1' }],
     },

@@ -79,7 +79,7 @@ function rehouse(request: Request, node: Node, victims: Copy[]): Clearing | Copy
   const surveys = victims.map((copy) => context.caseOf(copy.workload).survey);
   for (const survey of surveys) context.watches.workload(request.subject, survey.subject);
   const tallies = new Map<Survey, Tally>(surveys.map((survey) => [survey, survey.tally.copy()]));
-  return Trial.run(context, (trial) => {
+  const outcome = Trial.run(context, (trial) => {
     trial.place(workload, node, Boolean(role));
     const moves: Clearing['victims'] = [];
     for (const copy of victims) {
@@ -93,6 +93,16 @@ function rehouse(request: Request, node: Node, victims: Copy[]): Clearing | Copy
       moves.push({ copy, choice });
     }
     return { node, victims: moves };
+  });
+  return 'victims' in outcome && !bringsRelief(request, outcome) ? (victims[0] ?? outcome) : outcome;
+}
+
+/** Where the victims go may matter too: within their zone, they stay under its ceiling and its rules. */
+function bringsRelief(request: Request, { node, victims }: Clearing): boolean {
+  return Trial.run(request.context, (trial) => {
+    for (const copy of [...node.copies].filter(isDeparting)) trial.lift(copy);
+    for (const { copy, choice } of victims) if (choice) trial.alter(copy, choice.node, copy.role);
+    return request.with({}).admits(node);
   });
 }
 

@@ -173,6 +173,9 @@ export class Request {
   }
 
   #couldTake(accepts: (node: Node) => boolean): boolean {
+    const { replacing, failure, survey } = this;
+    // The node that a replica leaves of its own accord could take it back.
+    if (replacing?.node.open && !failure && !survey.departureOf(replacing) && accepts(replacing.node)) return true;
     return choose(this.with({ accepts, ignoresSkew: true, optional: false, node: undefined })) !== undefined;
   }
 

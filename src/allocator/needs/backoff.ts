@@ -9,6 +9,7 @@ import type { Case } from '../case.ts';
 const FIRST_PAUSE_MS = 5000;
 const SHORTEST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 300_000;
+const MOST_UNREST = { base: 32, perCopy: 16 };
 
 /** The pause after so many failures. It doubles, but `maxFailures` of them always fit in the window. */
 function pauseAfter(failures: number, { failureWindow, maxFailures }: Policy): number {
@@ -52,6 +53,14 @@ export class Backoff {
         if (target?.open) this.paused++;
       }
     }
+  }
+
+  /** It has changed unasked far more often than any remedy takes, so it makes no voluntary change for a while. */
+  get rests(): boolean {
+    const { workload, context } = this.#subject;
+    const { unrest, copies } = workload;
+    if (!unrest || unrest.commands < MOST_UNREST.base + MOST_UNREST.perCopy * copies.size) return false;
+    return !context.watches.hasCome(this.#subject, unrest.until, true);
   }
 
   /** The failures for which the workload avoids the node, if it does. */

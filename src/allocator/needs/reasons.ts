@@ -66,6 +66,7 @@ export const GROUNDS: Ground[] = [
       [...node.copies].some((other) => isStaying(other) && excludes(workload, other.workload)),
   },
   { reason: 'breaks-rule', applies: (copy, judge) => judge.broken(copy).length > 0 },
+ begun('breaks-rule'),
   begun('spare'),
   begun('spread'),
   begun('score'),
@@ -137,7 +138,7 @@ export class Judge {
     this.#offenders ??= new Map();
     let offenders = this.#offenders.get(rule);
     if (!offenders) {
-      offenders = new Set(rule.offenders(this.#inOrderOfKeeping()));
+      offenders = new Set(rule.offenders(this.#inOrderOfKeeping(rule)));
       this.#offenders.set(rule, offenders);
     }
     return offenders.has(copy);
@@ -153,10 +154,15 @@ export class Judge {
     );
   }
 
-  /** Those that are leaving anyway are the first to be named, then standbys, then the highest index. */
-  #inOrderOfKeeping(): Copy[] {
+  /**
+   * Those that are down or leaving anyway are the first to be named, then standbys, then the highest index. A copy on
+   * a node that is ruled out has no say, as it has none in where replicas arrive; or they would go round in circles.
+   */
+  #inOrderOfKeeping(rule: Meaning): Copy[] {
+    const { replica, perNode } = this.survey.subject.rules;
+    const hasSay = ({ node }: Copy) => rule === perNode || replica.require.every(({ fixed }) => fixed?.(node) ?? true);
     const weakness = (copy: Copy) =>
-      copy.successor ? 3 : copy.request || isDrained(copy) ? 2 : Number(copy.role === 'standby');
-    return this.#peers.toSorted((a, b) => weakness(a) - weakness(b) || byIndex(a, b));
+      copy.successor || !copy.node.reachable ? 3 : copy.request || isDrained(copy) ? 2 : Number(copy.role === 'standby');
+    return this.#peers.filter(hasSay).sort((a, b) => weakness(a) - weakness(b) || byIndex(a, b));
   }
 }

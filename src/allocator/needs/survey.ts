@@ -80,7 +80,7 @@ export class Survey {
     this.wanted = workload.deployed && spec.replicas !== 'all' ? Math.max(0, spec.replicas - workload.ended) : 0;
     this.awaitsOthers = spec.after.some((name) => !isReady(subject, name));
     const { here, lost } = this.#sort();
-    this.judge = new Judge(this, here);
+    this.judge = new Judge(this, this.absent ? [...here, ...this.absent.keys()] : here);
     const members = this.#judge(here, lost);
     if (!workload.deployed) this.#undeploy(members);
     else if (spec.replicas === 'all') coverEveryNode(this, members);
@@ -148,7 +148,7 @@ export class Survey {
       ({ copy, stage }) => stage === 'covered' && !copy.busy && !copy.successor?.busy,
     ).length;
     const own = (spec.maxDisrupted ?? quarterOf(this.wanted)) - workload.moving - between;
-    return this.backoff.paused > 0 ? 0 : Math.min(own, context.cluster.policy.maxMoves - context.cluster.moving);
+    return this.backoff.paused > 0 || this.backoff.rests ? 0 : Math.min(own, context.cluster.policy.maxMoves - context.cluster.moving);
   }
 
   #uncount(copy: Copy) {

@@ -160,7 +160,7 @@ export class Placement implements Stage {
   #enlist(actor: Case | undefined) {
     for (let subject = this.#inbox.take(); subject; subject = this.#inbox.take()) {
       if (subject === actor) continue;
-      const task = isOpen(subject) && !subject.frozen && hasNeeds(subject) ? new Task(subject) : undefined;
+      const task = isOpen(subject) && !subject.frozen ? taskOf(subject) : undefined;
       if (task && task.needs.length > 0) {
         this.#tasks.set(subject, task);
         this.#line.push({ task, rank: task.rank });
@@ -170,10 +170,10 @@ export class Placement implements Stage {
 }
 
 /** If the survey throws, the stages that take workloads in turn record that. */
-function hasNeeds(subject: Case): boolean {
+function taskOf(subject: Case): Task | undefined {
   try {
-    return subject.survey.needs.length > 0;
+    return subject.survey.needs.length > 0 ? new Task(subject) : undefined;
   } catch {
-    return false;
+    return undefined;
   }
 }

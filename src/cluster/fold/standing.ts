@@ -1,4 +1,5 @@
 // What failures and promotions mean for a workload's other copies.
+import type { Reason } from '../../contract/commands.ts';
 import { millis } from '../../contract/duration.ts';
 import { changeCopy } from '../accounts.ts';
 import type { Cluster } from '../cluster.ts';
@@ -51,4 +52,14 @@ export function countFailure(cluster: Cluster, { workload, node, replica }: Copy
     { node: node.name, times, replica: replica.id, cause: head.position, arriving },
   ];
   cluster.touchWorkload(workload);
+}
+
+const UNASKED: Reason[] = ['breaks-rule', 'exclusivity', 'spare', 'spread', 'score', 'make-room', 'dependent', 'surplus'];
+const HOUR_MS = 3_600_000;
+
+/** Rules of different workloads can chase each other round. This count is how the allocator knows to rest. */
+export function countUnrest({ now }: Cluster, workload: Workload, reason: Reason) {
+  if (!UNASKED.includes(reason)) return;
+  const { until, commands } = workload.unrest ?? { until: now, commands: 0 };
+  workload.unrest = now < until ? { until, commands: commands + 1 } : { until: now + HOUR_MS, commands: 1 };
 }

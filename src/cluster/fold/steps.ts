@@ -10,7 +10,7 @@ import { same } from '../size.ts';
 import type { Workload } from '../workload.ts';
 import { close, forgetIfGone, spendBudget } from './closing.ts';
 import { evolveRebalance, unsettle } from './rebalance.ts';
-import { noteRoleTaken } from './standing.ts';
+import { countUnrest, noteRoleTaken } from './standing.ts';
 
 type ForReplica = Exclude<IssuedCommand, { type: 'fence' | 'provision' }>;
 type Subject = Pick<OpenCommand, 'node' | 'copy' | 'source' | 'before'>;
@@ -128,7 +128,8 @@ function issue(cluster: Cluster, issued: IssuedCommand, entry: Head) {
   const { node, copy, source, before } = subject;
   const command = { issued, entry, node, copy, source, before, stalled: false };
   if (copy && !before) copy.placedAt = entry.position;
-  cluster.sequence = issued.sequence;
+  if (copy && issued.voluntary) countUnrest(cluster, copy.workload, issued.data.reason);
+ cluster.sequence = issued.sequence;
   if (issued.data.reason !== 'rebalance') unsettle(cluster);
   register(cluster, command);
   cluster.touchCommand(command, 'open');

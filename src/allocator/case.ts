@@ -2,6 +2,7 @@ import { isNothing } from '../cluster/size.ts';
 import type { Workload } from '../cluster/workload.ts';
 import type { WorkloadSpec } from '../contract/workload.ts';
 import type { Context } from './context.ts';
+import { Surveyor } from './needs/baseline.ts';
 import { Survey } from './needs/survey.ts';
 import type { Mention } from './rules/relations.ts';
 import { type Rulebook, rulebookOf } from './rules/rulebook.ts';
@@ -26,6 +27,7 @@ export class Case {
   consulters: Set<Case> | undefined = undefined;
   /** The survey, while nothing that it rests on has changed. */
   surveyed: Survey | undefined = undefined;
+ readonly surveyor = new Surveyor();
 
   constructor(context: Context, workload: Workload) {
     this.context = context;

@@ -26,7 +26,19 @@ const ATTRIBUTES = {
     .nullish(),
   data: z.unknown().optional(),
 };
-const attributes = z.compile(z.object(ATTRIBUTES));
+
+/** Compiling a schema costs as much as reading some hundreds of values with it, so only a busy one is compiled. */
+const COMPILE_AFTER = 200;
+
+function checker<T>(plain: z.ZodType<T>): (value: unknown) => Checked<T> {
+  let [schema, uses] = [plain, 0];
+  return (value) => {
+    if (++uses === COMPILE_AFTER) schema = z.compile(plain);
+    return check(schema, value);
+  };
+}
+
+const checkAttributes = checker(z.object(ATTRIBUTES));
 
 const extensions = z.record(
   z.string().regex(/^[a-z0-9]{1,64}$/, 'an attribute is named with lower-case letters and digits'),
@@ -35,16 +47,16 @@ const extensions = z.record(
 
 const isExtension = (key: string) => !Object.hasOwn(ATTRIBUTES, key);
 
-const bodies = new Map<string, z.ZodType<Event>>();
+const bodies = new Map<string, (value: unknown) => Checked<Event>>();
 
 /** Built on first use, since a run seldom sees most types. */
-function bodyOf(type: string): z.ZodType<Event> | undefined {
+function bodyCheckerOf(type: string) {
   const known = bodies.get(type);
   if (known) return known;
   const declared = EVENTS.find((one) => one.type === type);
   if (!declared) return undefined;
   // The checker cannot see that `type` and `data` come from the same member of the union.
-  const body = z.compile(z.object({ type: z.literal(declared.type), data: declared.data })) as z.ZodType<Event>;
+  const body = checker(z.object({ type: z.literal(declared.type), data: declared.data }) as z.ZodType<Event>);
   bodies.set(type, body);
   return body;
 }
@@ -73,15 +85,15 @@ function readable(value: unknown, attribute: string): string | undefined {
 function read(value: unknown): Checked<{ cluster: string; event: Identified }> {
   const hazard = hazardIn(value, 0);
   if (hazard) return { ok: false, message: hazard.replace(/^(\.|: )/, '') };
-  const envelope = check(attributes, value);
+  const envelope = checkAttributes(value);
   if (!envelope.ok) return envelope;
   const { id, source, type, subject, time, data = {} } = envelope.value;
-  const schema = bodyOf(type);
-  if (!schema) {
+  const checkBody = bodyCheckerOf(type);
+ if (!checkBody) {
     const types = EVENTS.map((one) => one.type);
     return { ok: false, message: `type: ${unknownName('event type', type, types)}` };
   }
-  const body = check(schema, { type, data });
+  const body = checkBody({ type, data });
   if (!body.ok) return body;
   const event: Identified = Object.assign(body.value, { id, source, time: time ?? undefined });
   const further = Object.keys(value ?? {}).filter(isExtension);

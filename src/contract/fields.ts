@@ -1,6 +1,7 @@
 // The pieces from which the contract's schemas are made, and the wording of their errors.
 import { closest, distance } from 'fastest-levenshtein';
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { LIMITS } from './limits.ts';
 
 /** Quotes a piece of input for a message, cut to a readable length. */
@@ -92,7 +93,7 @@ export function check<T>(schema: z.ZodType<T>, value: unknown): Checked<T> {
   // Wording is asked for only now, since a parse context slows every valid event.
   const { issues } = schema.safeParse(value, PLAIN_WORDS).error ?? quick.error;
   const faults = issues.slice(0, 3).map(({ path, message }) => {
-    const place = z.core.toDotPath(path).slice(0, 200);
+    const place = toDotPath(path).slice(0, 200);
     return place ? `${place}: ${message}` : message;
   });
   return { ok: false, message: faults.join('; ') };

@@ -39,6 +39,11 @@ export class Agenda implements Observer {
     if (change === 'facts') this.#nodes.facts.add(node);
     this.#nodes.statuses.add(node);
     this.load(node, true);
+    for (const copy of node.copies) {
+      this.copy(copy);
+      // It may be in other domains now.
+      if (change === 'facts') this.#context.cases.get(copy.workload)?.surveyor.forget();
+    }
   }
 
   load(node: Node, eased: boolean) {
@@ -52,6 +57,7 @@ export class Agenda implements Observer {
 
   copy(copy: Copy) {
     this.#touched.add(copy.workload);
+ this.#context.cases.get(copy.workload)?.surveyor.stir(copy);
   }
 
   readonly wake = (subject: Case) => {
@@ -98,8 +104,7 @@ export class Agenda implements Observer {
       this.#spares = cluster.spares;
     }
     const nodes = this.#nodes;
-    for (const node of nodes.statuses)
-      for (const { workload } of [...node.copies, ...node.holds]) this.workload(workload);
+    for (const node of nodes.statuses) for (const { workload } of node.holds) this.workload(workload);
     for (const workload of this.#touched) this.#reopen(workload);
     this.#touched.clear();
     if (nodes.loaded.size === 0) return;

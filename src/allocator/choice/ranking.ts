@@ -134,8 +134,10 @@ export class Ranking {
   why(node: Node): Why {
     const { site, rules, workload } = this.#request;
     const why: Why = { fill: Math.round(node.fill() * 1000) / 1000 };
-    if (this.#spread.length > 0)
-      why.spread = Object.fromEntries(this.#spread.map((label) => [label, site.census.count(label, node)]));
+    for (const label of this.#spread) {
+      why.spread ??= {};
+      why.spread[label] = site.census.count(label, node);
+    }
     const gaveUp = rules.prefer.filter((rule) => !this.#request.holds(rule, node));
     if (gaveUp.length > 0) why.gaveUp = gaveUp.map((rule) => workload.spec.prefer.indexOf(rule.spec));
     if (rules.scores.length > 0 || workload.scores?.size) why.score = this.scoreOf(node);
@@ -171,7 +173,7 @@ export class Ranking {
   /** A follower that has enough of this workload's replicas to be with has no say about the others. */
   #unprovided(followers: Map<Case, string>): Map<Case, string> {
     const { survey, replacing, role } = this.#request;
-    const others = role ? [] : survey.kept.filter((copy) => copy !== replacing && copy.node.reachable);
+    const others = role ? [] : survey.allKept.filter((copy) => copy !== replacing && copy.node.reachable);
     const nodes = [...new Set([...others.map((copy) => copy.node), ...(role ? [] : survey.placed)])];
     const lacksHosts = (entry: [Case, string]) => {
       const { replicas } = entry[0].spec;

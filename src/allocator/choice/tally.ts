@@ -1,4 +1,5 @@
 import type { Node } from '../../cluster/node.ts';
+import { Counts } from './counts.ts';
 
 /** The nodes that lack a label form one domain of their own. */
 export const domainOf = (node: Node, label: string) => node.domain(label) ?? '';
@@ -6,32 +7,31 @@ export const domainOf = (node: Node, label: string) => node.domain(label) ?? '';
 /** How many of a workload's replicas each domain holds. Counts for a label are made when first asked for. */
 export class Tally {
   readonly #nodes: Node[];
-  #labels: string[] = [];
-  #counts: Map<string, number>[] = [];
+  /** The tally that it began from, and the nodes taken away since. */
+  #under: Tally | undefined;
+  #removed: Node[] = [];
+  #byLabel: { label: string; counts: Counts }[] = [];
+  total: number;
   /** Copies that no longer count, but are still on their nodes. */
   lingering: Tally | undefined;
 
   constructor(nodes: Node[] = [], lingering?: Tally) {
     this.#nodes = nodes;
+    this.total = nodes.length;
     this.lingering = lingering;
   }
 
-  get total(): number {
-    return this.#nodes.length;
-  }
-
-  by(label: string): ReadonlyMap<string, number> {
-    const known = this.#counts[this.#labels.indexOf(label)];
-    if (known) return known;
-    const counts = new Map<string, number>();
-    for (const node of this.#nodes) change(counts, domainOf(node, label), 1);
-    this.#labels.push(label);
-    this.#counts.push(counts);
+  by(label: string): Counts {
+    for (const known of this.#byLabel) if (known.label === label) return known.counts;
+    const counts = new Counts(this.#under?.by(label));
+    for (const node of this.#nodes) counts.change(domainOf(node, label), 1);
+    for (const node of this.#removed) counts.change(domainOf(node, label), -1);
+    this.#byLabel.push({ label, counts });
     return counts;
   }
 
   count(label: string, node: Node): number {
-    return this.#nodes.length === 0 ? 0 : (this.by(label).get(domainOf(node, label)) ?? 0);
+    return this.total === 0 ? 0 : this.by(label).get(domainOf(node, label));
   }
 
   add(node: Node) {
@@ -40,7 +40,7 @@ export class Tally {
   }
 
   remove(node: Node) {
-    this.#nodes.splice(this.#nodes.lastIndexOf(node), 1);
+    this.#removed.push(node);
     this.#change(node, -1);
   }
 
@@ -56,18 +56,26 @@ export class Tally {
   }
 
   copy(): Tally {
-    return new Tally([...this.#nodes], this.lingering?.copy());
+    const copy = new Tally([...this.#nodes], this.lingering?.copy());
+    copy.#under = this.#under;
+    copy.#removed = [...this.#removed];
+    copy.total = this.total;
+    return copy;
+  }
+
+  /** A tally that begins from this one, which must not change any more, at the cost of the difference alone. */
+  without(nodes: Node[]): Tally {
+    const rest = new Tally();
+    rest.#under = this;
+    rest.#removed = nodes;
+    rest.total = this.total - nodes.length;
+    return rest;
   }
 
   #change(node: Node, by: number) {
-    for (const [i, counts] of this.#counts.entries()) change(counts, domainOf(node, this.#labels[i] ?? ''), by);
+    this.total += by;
+    for (const { label, counts } of this.#byLabel) counts.change(domainOf(node, label), by);
   }
-}
-
-function change(counts: Map<string, number>, domain: string, by: number) {
-  const count = (counts.get(domain) ?? 0) + by;
-  if (count === 0) counts.delete(domain);
-  else counts.set(domain, count);
 }
 
 /** A tally, leaving out the replica that is being replaced. */
@@ -86,7 +94,7 @@ export class Census {
 
   countIn(label: string, domain: string): number {
     if (this.tally.total === 0) return 0;
-    const count = this.tally.by(label).get(domain) ?? 0;
+    const count = this.tally.by(label).get(domain);
     return this.#without && domainOf(this.#without, label) === domain ? count - 1 : count;
   }
 
@@ -102,23 +110,26 @@ export class Census {
   /** The count in the emptiest of those. */
   least(label: string): number {
     let least = 0;
-    for (const [, count] of this.#held(label)) if (least === 0 || count < least) least = count;
+    this.#held(label).each((count) => {
+      if (least === 0 || count < least) least = count;
+    });
     return least;
   }
 
   /** The domain that holds the most; on a tie, the first by name. */
   fullest(label: string): string | undefined {
-    let best: [string, number] | undefined;
-    for (const one of this.#held(label))
-      if (!best || one[1] > best[1] || (one[1] === best[1] && one[0] < best[0])) best = one;
-    return best?.[0];
+    let [best, most] = ['', 0];
+    this.#held(label).each((count, domain) => {
+      if (count > most || (count === most && domain < best)) [best, most] = [domain, count];
+    });
+    return most > 0 ? best : undefined;
   }
 
-  #held(label: string): Iterable<[string, number]> {
+  #held(label: string): Counts {
     const counts = this.tally.by(label);
     if (!this.#without) return counts;
-    const rest = new Map(counts);
-    change(rest, domainOf(this.#without, label), -1);
+    const rest = new Counts(counts);
+    rest.change(domainOf(this.#without, label), -1);
     return rest;
   }
 }

@@ -60,14 +60,10 @@ function keepBest(survey: Survey, good: Copy[]): number[] {
   const stale = survey.ending.filter(
     (copy) => copy.stale && !copy.state.startsWith('retir') && mayReturn(copy, survey),
   );
-  if (
-    spec.groups === 1 &&
-    stale.length === 0 &&
-    good.length <= survey.wanted &&
-    good.every((copy) => copy.group === 0)
-  ) {
+  const count = good.length + survey.quiet.count;
+  if (spec.groups === 1 && stale.length === 0 && count <= survey.wanted && good.every((copy) => copy.group === 0)) {
     survey.kept = good;
-    return [good.length];
+    return [count];
   }
   const isShort = (group: number) => (counts[group] ?? 0) < quotaOf(survey, group);
   const keep = (copy: Copy, group: number) => {
@@ -76,7 +72,7 @@ function keepBest(survey: Survey, good: Copy[]): number[] {
     else survey.kept.push(copy);
   };
   const rest: Copy[] = [];
-  for (const copy of inOrderOfKeeping(survey, [...good, ...stale])) {
+  for (const copy of inOrderOfKeeping(survey, [...good, ...survey.examineAll(), ...stale])) {
     if (isShort(groupOf(copy)) && (!copy.ending || mayReturn(copy, survey))) keep(copy, groupOf(copy));
     else if (!copy.ending) rest.push(copy);
   }

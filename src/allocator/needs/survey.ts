@@ -4,8 +4,9 @@ import type { Copy, Motive } from '../../cluster/replica.ts';
 import type { Hindrance } from '../../contract/commands.ts';
 import { quarterOf } from '../../contract/workload.ts';
 import type { Case } from '../case.ts';
-import { Tally } from '../choice/tally.ts';
+import type { Tally } from '../choice/tally.ts';
 import { Backoff } from './backoff.ts';
+import { NONE_QUIET, type Quiet } from './baseline.ts';
 import { conditionOf, needsStart } from './condition.ts';
 import { coverEveryNode } from './everywhere.ts';
 import { keepOrder } from './keep-order.ts';
@@ -45,7 +46,10 @@ export class Survey {
   readonly judge: Judge;
   wanted: number;
 
-  /** The copies that stay, including those that are waited for. */
+  /** The copies that stay and need nothing, which were not looked at again; and all the others. */
+  quiet: Quiet;
+  examined: Copy[];
+  /** The examined copies that stay, including those that are waited for. */
   kept: Copy[] = [];
   needs: Need[] = [];
   readonly departures: Departure[] = [];
@@ -58,11 +62,11 @@ export class Survey {
   absent: Map<Copy, Hindrance> | undefined;
 
   /** Where its replicas are or will be. Placing one adds to it, and to `placed`. */
-  readonly tally = new Tally();
+  readonly tally: Tally;
   readonly placed: Node[] = [];
   /** How many in the tally are not running. */
   idle = 0;
-  serving = 0;
+  
   /** Some copy has a command under way for its role, or holds a role. */
   hasRoles = false;
   /** Data exists, and none of it that is current can be reached. */
@@ -79,12 +83,32 @@ export class Survey {
     this.zoneLoss = zoneLossFor(subject);
     this.wanted = workload.deployed && spec.replicas !== 'all' ? Math.max(0, spec.replicas - workload.ended) : 0;
     this.awaitsOthers = spec.after.some((name) => !isReady(subject, name));
+    ({ quiet: this.quiet, examined: this.examined } = subject.surveyor.divide(subject));
+    this.tally = this.quiet.tally();
     const { here, lost } = this.#sort();
     this.judge = new Judge(this, this.absent ? [...here, ...this.absent.keys()] : here);
     const members = this.#judge(here, lost);
     if (!workload.deployed) this.#undeploy(members);
     else if (spec.replicas === 'all') coverEveryNode(this, members);
     else fillQuotas(this, members);
+    subject.surveyor.learn(this);
+  }
+
+  /** All the copies that stay, in no set order. */
+  get allKept(): Copy[] {
+    return [...this.kept, ...this.quiet.copies()];
+  }
+
+  get serving(): number {
+    return this.examined.reduce((sum, copy) => sum + Number(copy.serving), this.quiet.serving);
+  }
+
+  /** Gives the quiet copies, which count as examined from now on. */
+  examineAll(): Copy[] {
+    const copies = [...this.quiet.copies()];
+    this.examined = this.examined.concat(copies);
+    this.quiet = NONE_QUIET;
+    return copies;
   }
 
   /** Whether the copy is in the tally. */
@@ -112,7 +136,10 @@ export class Survey {
     const counts = this.tally.by(label);
     if (counts.size === this.tally.total) return Number(counts.size < context.index.domains.count(label));
     let [least, most] = [Number.POSITIVE_INFINITY, 0];
-    for (const count of counts.values()) [least, most] = [Math.min(least, count), Math.max(most, count)];
+    counts.each((count) => {
+ least = Math.min(least, count);
+ most = Math.max(most, count);
+});
     if (counts.size < context.index.domains.count(label)) least = 0;
     context.watches.domains(this.subject, label);
     return most - least;
@@ -121,7 +148,7 @@ export class Survey {
   /** The kept copies, those first whose leaving would help the spread most. */
   worstSpreadFirst(labels: string[]): Copy[] {
     const strength = (copy: Copy) => (copy.role !== 'standby' ? -2 : -Number(copy.busy));
-    return keepOrder(this.kept, labels, () => 0, strength).reverse();
+    return keepOrder(this.allKept, labels, () => 0, strength).reverse();
   }
 
   /** What keeps any of its replicas from being started. */
@@ -157,11 +184,12 @@ export class Survey {
   }
 
   #sort(): { here: Copy[]; lost: Copy[] } {
-    const { workload, spec } = this.subject;
-    const [here, lost]: [Copy[], Copy[]] = [[], []];
-    let [current, reachable] = [0, 0];
-    for (const copy of workload.copies) {
-      if (copy.serving) this.serving++;
+    const { spec } = this.subject;
+    const here: Copy[] = [];
+    const lost: Copy[] = [];
+    let current = 0;
+    let reachable = this.quiet.serving;
+    for (const copy of this.examined) {
       if (copy.role !== 'standby') this.hasRoles = true;
       if (spec.stateful && copy.holdsCurrentData) {
         current++;

@@ -6,14 +6,16 @@ import type { Survey } from './survey.ts';
 export class Wholeness {
   readonly #survey: Survey;
   readonly #groups = new Map<number, number>();
-  #serving = 0;
+  #serving: number;
   /** Until the heir is primary, the role may have to go back. */
   readonly #handingOver: boolean;
 
   constructor(survey: Survey) {
     this.#survey = survey;
     const { copies, vacancy } = survey.subject.workload;
-    for (const copy of copies) this.#count(copy, 1);
+    this.#serving = survey.quiet.serving;
+    this.#groups.set(0, this.#serving);
+    for (const copy of survey.examined) this.#count(copy, 1);
     const isTaking = (copy: Copy) => copy.serving && (copy.role === 'promoting' || copy.heir);
     this.#handingOver = vacancy !== undefined && [...copies].some(isTaking);
   }

@@ -89,13 +89,14 @@ const spread: Improvement = {
 
 const score: Improvement = {
   reason: 'score',
-  suspects({ kept, subject }) {
+  suspects(survey) {
+    const { subject } = survey;
     const { spec, rules, context } = subject;
     if (spec.stickiness === null || !rules.replica.scores.some((rule) => rule.fixed)) return [];
     context.watches.facts(subject);
     const pools = [...context.index.view(rules.replica).pools.values()];
     const best = pools.reduce((most, pool) => Math.max(most, pool.score), Number.NEGATIVE_INFINITY);
-    const rated = kept.map((copy) => ({ copy, score: fixedScore(rules.replica.scores, copy.node) }));
+    const rated = survey.allKept.map((copy) => ({ copy, score: fixedScore(rules.replica.scores, copy.node) }));
     const worstFirst = rated.sort((a, b) => a.score - b.score || b.copy.replica.index - a.copy.replica.index);
     return worstFirst.filter((one) => best - one.score > (spec.stickiness ?? 0)).map(({ copy }) => copy);
   },

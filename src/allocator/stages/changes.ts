@@ -107,6 +107,12 @@ function roll(survey: Survey, draft: Draft) {
     ({ copy, stage }) => stage === 'needs-place' && copy.revision !== spec.revision,
   );
   const outdated = [...survey.kept.filter((copy) => isOutdated(copy, survey)), ...stranded.map(({ copy }) => copy)];
+  // No more of the quiet ones can have a turn than the budget allows, and one that is starting only lags.
+  let wanted = survey.budget;
+  for (const copy of survey.quiet.outdated()) {
+    outdated.push(copy);
+    if (copy.serving && --wanted <= 0) break;
+  }
   const standbysLag = outdated.some(
     (copy) => copy.role === 'standby' && copy.node.reachable && copy.revision !== spec.revision,
   );
@@ -159,7 +165,8 @@ export const changes = (cluster: Cluster): Duty => ({
   concerns(subject) {
     if (subject.frozen || !subject.workload.deployed) return false;
     const { survey } = subject;
-    return survey.departures.length > 0 || survey.hasRoles || survey.kept.some((copy) => isOutdated(copy, survey));
+    const [lagging] = survey.quiet.outdated();
+ return survey.departures.length > 0 || survey.hasRoles || lagging !== undefined || survey.kept.some((copy) => isOutdated(copy, survey));
   },
   turn,
 });

@@ -27,7 +27,7 @@ export class Case {
   consulters: Set<Case> | undefined = undefined;
   /** The survey, while nothing that it rests on has changed. */
   surveyed: Survey | undefined = undefined;
- readonly surveyor = new Surveyor();
+  readonly surveyor = new Surveyor();
 
   constructor(context: Context, workload: Workload) {
     this.context = context;

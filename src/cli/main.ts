@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { tuneEngine } from './engine.ts';
 import { plain } from './text.ts';
 import { VERBS } from './verbs.ts';
 
@@ -42,7 +43,7 @@ try {
     // Only the verb that runs is loaded, and it declares its own arguments.
     if (name === chosen) (await load?.())?.declare(command);
   }
-  await program.parseAsync();
+  await program.hook('preAction', tuneEngine).parseAsync();
 } catch (error) {
   process.exitCode = report(error);
 }

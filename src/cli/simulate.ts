@@ -19,6 +19,7 @@ interface Options extends Pick<SimulationOptions, 'takes' | 'fails'> {
 }
 
 const WRITE_AT_LENGTH = 1 << 16;
+const PIECES_A_TURN = 16;
 
 function typeAnd(given: string, separator: string, form: string): [CommandType, string] {
   const at = given.indexOf(separator);
@@ -81,10 +82,14 @@ async function ledgerFile(path: string): Promise<Teller> {
 async function simulate(paths: string[], options: Options) {
   const events = await readEventFiles(paths, options);
   const simulation = new Simulation(options);
+  let pieces = 0;
   const tellers = options.ledger === undefined ? [] : [await ledgerFile(options.ledger)];
   tellers.push(options.trace ? buffered(traceOf, write) : (await import('./story.ts')).storyteller(simulation.worker));
-  for (const entries of simulation.run(events))
+  for (const entries of simulation.run(events)) {
     for (const teller of tellers) if (teller.add(entries)) await teller.flush();
+    // Writing to a file never waits, so timers would get no turn.
+    if (entries.length > 0 && ++pieces % PIECES_A_TURN === 0) await new Promise(setImmediate);
+  }
   for (const teller of tellers) await teller.finish();
 }
 

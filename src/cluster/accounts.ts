@@ -79,7 +79,7 @@ export function addCopy(cluster: Cluster, copy: Copy) {
   const { replica, workload } = copy;
   if (replica.copies.length === 0) cluster.replicas.set(replica.id, replica);
   // `concat` leaves no spare room in the array, which a spread does, and there is one for each replica.
- replica.copies = replica.copies.concat(copy);
+  replica.copies = replica.copies.concat(copy);
   workload.copies.add(copy);
   seat(cluster, copy, true);
   cluster.touchCopy(copy);

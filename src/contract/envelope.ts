@@ -28,7 +28,7 @@ const ATTRIBUTES = {
 };
 
 /** Compiling a schema costs as much as reading some hundreds of values with it, so only a busy one is compiled. */
-const COMPILE_AFTER = 200;
+const COMPILE_AFTER = 1000;
 
 function checker<T>(plain: z.ZodType<T>): (value: unknown) => Checked<T> {
   let [schema, uses] = [plain, 0];
@@ -89,7 +89,7 @@ function read(value: unknown): Checked<{ cluster: string; event: Identified }> {
   if (!envelope.ok) return envelope;
   const { id, source, type, subject, time, data = {} } = envelope.value;
   const checkBody = bodyCheckerOf(type);
- if (!checkBody) {
+  if (!checkBody) {
     const types = EVENTS.map((one) => one.type);
     return { ok: false, message: `type: ${unknownName('event type', type, types)}` };
   }

@@ -57,7 +57,7 @@ export class Agenda implements Observer {
 
   copy(copy: Copy) {
     this.#touched.add(copy.workload);
- this.#context.cases.get(copy.workload)?.surveyor.stir(copy);
+    this.#context.cases.get(copy.workload)?.surveyor.stir(copy);
   }
 
   readonly wake = (subject: Case) => {

@@ -60,7 +60,7 @@ export class Baseline {
     this.serving = this.copies.reduce((sum, copy) => sum + Number(copy.state === 'ready'), 0);
     this.tally = new Tally(this.copies.map((copy) => copy.node));
     this.outdated = this.copies.filter((copy) => copy.revision !== spec.revision).sort(byIndex);
-    this.#limitsPerNode = rules.perNode !== undefined ;
+    this.#limitsPerNode = rules.perNode !== undefined;
   }
 
   stir(copy: Copy) {

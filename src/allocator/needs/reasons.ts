@@ -66,7 +66,7 @@ export const GROUNDS: Ground[] = [
       [...node.copies].some((other) => isStaying(other) && excludes(workload, other.workload)),
   },
   { reason: 'breaks-rule', applies: (copy, judge) => judge.broken(copy).length > 0 },
- begun('breaks-rule'),
+  begun('breaks-rule'),
   begun('spare'),
   begun('spread'),
   begun('score'),
@@ -162,7 +162,11 @@ export class Judge {
     const { replica, perNode } = this.survey.subject.rules;
     const hasSay = ({ node }: Copy) => rule === perNode || replica.require.every(({ fixed }) => fixed?.(node) ?? true);
     const weakness = (copy: Copy) =>
-      copy.successor || !copy.node.reachable ? 3 : copy.request || isDrained(copy) ? 2 : Number(copy.role === 'standby');
+      copy.successor || !copy.node.reachable
+        ? 3
+        : copy.request || isDrained(copy)
+          ? 2
+          : Number(copy.role === 'standby');
     return this.#peers.filter(hasSay).sort((a, b) => weakness(a) - weakness(b) || byIndex(a, b));
   }
 }

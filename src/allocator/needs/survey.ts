@@ -66,7 +66,7 @@ export class Survey {
   readonly placed: Node[] = [];
   /** How many in the tally are not running. */
   idle = 0;
-  
+
   /** Some copy has a command under way for its role, or holds a role. */
   hasRoles = false;
   /** Data exists, and none of it that is current can be reached. */
@@ -137,9 +137,9 @@ export class Survey {
     if (counts.size === this.tally.total) return Number(counts.size < context.index.domains.count(label));
     let [least, most] = [Number.POSITIVE_INFINITY, 0];
     counts.each((count) => {
- least = Math.min(least, count);
- most = Math.max(most, count);
-});
+      least = Math.min(least, count);
+      most = Math.max(most, count);
+    });
     if (counts.size < context.index.domains.count(label)) least = 0;
     context.watches.domains(this.subject, label);
     return most - least;
@@ -175,7 +175,9 @@ export class Survey {
       ({ copy, stage }) => stage === 'covered' && !copy.busy && !copy.successor?.busy,
     ).length;
     const own = (spec.maxDisrupted ?? quarterOf(this.wanted)) - workload.moving - between;
-    return this.backoff.paused > 0 || this.backoff.rests ? 0 : Math.min(own, context.cluster.policy.maxMoves - context.cluster.moving);
+    return this.backoff.paused > 0 || this.backoff.rests
+      ? 0
+      : Math.min(own, context.cluster.policy.maxMoves - context.cluster.moving);
   }
 
   #uncount(copy: Copy) {

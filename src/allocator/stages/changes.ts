@@ -166,7 +166,12 @@ export const changes = (cluster: Cluster): Duty => ({
     if (subject.frozen || !subject.workload.deployed) return false;
     const { survey } = subject;
     const [lagging] = survey.quiet.outdated();
- return survey.departures.length > 0 || survey.hasRoles || lagging !== undefined || survey.kept.some((copy) => isOutdated(copy, survey));
+    return (
+      survey.departures.length > 0 ||
+      survey.hasRoles ||
+      lagging !== undefined ||
+      survey.kept.some((copy) => isOutdated(copy, survey))
+    );
   },
   turn,
 });

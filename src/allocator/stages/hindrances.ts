@@ -113,7 +113,7 @@ export function whyBlocked<T>(
   if (obstacle === 'frozen') return departures.length > 0 ? { count: departures.length, reason: obstacle } : undefined;
   if (unbegun > 0 && obstacle && subject.spec.stateful) return { count: unbegun, reason: obstacle };
   if (unbegun > 0 && survey.backoff.rests) return { count: unbegun, reason: 'backoff' };
- const [first] = stranded;
+  const [first] = stranded;
   if (!first)
     return unbegun > 0 && subject.context.cluster.policy.maxMoves === 0
       ? { count: unbegun, reason: 'held' }

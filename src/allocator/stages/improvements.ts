@@ -25,7 +25,8 @@ function mayMove(survey: Survey): boolean {
   )
     return false;
   const settled =
-    survey.needs.length + survey.revive.length + survey.idle === 0 && survey.kept.length + survey.quiet.count === survey.wanted;
+    survey.needs.length + survey.revive.length + survey.idle === 0 &&
+    survey.kept.length + survey.quiet.count === survey.wanted;
   return settled && survey.departures.every(({ stage }) => stage === 'covered');
 }
 

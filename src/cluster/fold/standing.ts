@@ -54,7 +54,16 @@ export function countFailure(cluster: Cluster, { workload, node, replica }: Copy
   cluster.touchWorkload(workload);
 }
 
-const UNASKED: Reason[] = ['breaks-rule', 'exclusivity', 'spare', 'spread', 'score', 'make-room', 'dependent', 'surplus'];
+const UNASKED: Reason[] = [
+  'breaks-rule',
+  'exclusivity',
+  'spare',
+  'spread',
+  'score',
+  'make-room',
+  'dependent',
+  'surplus',
+];
 const HOUR_MS = 3_600_000;
 
 /** Rules of different workloads can chase each other round. This count is how the allocator knows to rest. */

@@ -129,7 +129,7 @@ function issue(cluster: Cluster, issued: IssuedCommand, entry: Head) {
   const command = { issued, entry, node, copy, source, before, stalled: false };
   if (copy && !before) copy.placedAt = entry.position;
   if (copy && issued.voluntary) countUnrest(cluster, copy.workload, issued.data.reason);
- cluster.sequence = issued.sequence;
+  cluster.sequence = issued.sequence;
   if (issued.data.reason !== 'rebalance') unsettle(cluster);
   register(cluster, command);
   cluster.touchCommand(command, 'open');

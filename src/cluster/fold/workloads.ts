@@ -45,7 +45,7 @@ function redeploy(cluster: Cluster, workload: Workload, spec: WorkloadSpec) {
   if (spec.replicas !== workload.spec.replicas) workload.lost = 0;
   for (const copy of workload.copies) book(cluster, copy, -1);
   workload.spec = spec;
- workload.unrest = undefined;
+  workload.unrest = undefined;
   workload.deployed = true;
   if (!same(size.grains, workload.size.grains)) workload.size = size;
   workload.primarySize = cluster.resources.sizeOf(spec.primaryResources);

@@ -1,18 +1,18 @@
 // SEEDS=7 or SEEDS=1..5000 picks other runs.
 import { expect, test, vi } from 'vitest';
-import { simulate } from './simulation.ts';
+import { seeds, simulate } from './simulation.ts';
 
 vi.mock('node:zlib', async (actual) => (await import('./zlib.ts')).onOneThread(await actual()));
 
 test('the promise holds under simulated faults', { timeout: 3_600_000 }, async () => {
-  const [first, last = first] = (process.env.SEEDS ?? '1..200').split('..').map(Number);
+  const chosen = seeds('1..300');
   const totals = { faults: 0, entries: 0, commands: 0, deliveries: 0, snapshots: 0 };
-  for (let seed = first; seed <= last; seed++) {
+  for (const seed of chosen) {
     const result = await simulate(seed);
     for (const name in totals) totals[name] += result[name];
   }
-  console.log(`seeds ${first} to ${last}:`, totals);
-  expect(Math.min(...Object.values(totals))).toBeGreaterThan(last - first);
+  console.log(`${chosen.length} seeds:`, totals);
+  expect(Math.min(...Object.values(totals))).toBeGreaterThanOrEqual(chosen.length);
 });
 
 test('a seed decides the whole run', async () => {

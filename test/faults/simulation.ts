@@ -89,6 +89,12 @@ async function play(clock, seed, bug) {
   return { ...totals, faults: world.faults, snapshots, world };
 }
 
+/** Those that SEEDS names, as `7` or `1..5000`. */
+export function seeds(otherwise) {
+  const [first, last = first] = (process.env.SEEDS ?? otherwise).split('..').map(Number);
+  return Array.from({ length: last - first + 1 }, (_, i) => first + i);
+}
+
 /** Throws if the promise is broken. The caller mocks zlib with `onOneThread`. */
 export async function simulate(seed, bug) {
   const clock = virtualClock();

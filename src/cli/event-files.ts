@@ -2,7 +2,9 @@
 import { readEvent } from '../contract/envelope.ts';
 import { InputError } from '../contract/errors.ts';
 import { readItems } from './documents/documents.ts';
-import { faultAt } from './files.ts';
+import type { Take } from './documents/item.ts';
+import { faultAt, nameOf } from './files.ts';
+import { note } from './text.ts';
 
 const FAULTS_SHOWN = 10;
 
@@ -27,10 +29,15 @@ export function completer({ cluster, idPrefix = 'event' }: Defaults) {
   };
 }
 
+/** An empty file is no error, but it is often what a failed export has left. */
+async function readEach(path: string, take: Take) {
+  if ((await readItems(path, take)) === 0) note(`allot: ${nameOf(path)} holds no events`);
+}
+
 /** Structured CloudEvents, not checked: only a fault in a file's syntax, or past its limits, is an error. */
 export async function readEventFiles(paths: string[], defaults: Defaults = {}): Promise<unknown[]> {
   const events: unknown[] = [];
-  for (const path of paths) await readItems(path, (value) => events.push(value));
+  for (const path of paths) await readEach(path, (value) => events.push(value));
   return events.map(completer(defaults));
 }
 
@@ -49,7 +56,7 @@ export async function readSoundEvents(paths: string[], defaults: Defaults): Prom
   const faults: string[] = [];
   const refusal = () => new InputError(`${faults.join('\n')}\nNothing was sent.`);
   for (const path of paths) {
-    await readItems(path, (value, line) => {
+    await readEach(path, (value, line) => {
       const event = complete(value);
       const reading = readEvent(event);
       if (reading.ok) events.push({ event, id: reading.event.id, cluster: reading.cluster, path, line });

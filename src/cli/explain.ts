@@ -46,12 +46,13 @@ function* describe({ verdict, workload, replica, replicas, omittedReplicas, opti
   if (replicas.length > Number(replica !== undefined)) {
     const rows = replicas.map((one) => [
       `${workload}/${one.index}`,
+      one.replica,
       one.node,
       one.role === 'standby' ? one.state : `${one.state}, ${one.role}`,
       `${one.placed.reason} at ${one.placed.position}`,
       one.outlook,
     ]);
-    yield* ['', ...table(['REPLICA', 'NODE', 'STATE', 'PLACED', 'OUTLOOK'], rows), ...more(omittedReplicas)];
+    yield* ['', ...table(['REPLICA', 'ID', 'NODE', 'STATE', 'PLACED', 'OUTLOOK'], rows), ...more(omittedReplicas)];
   }
   if (optionsThen) yield* describeOptions(optionsThen, 'At the step that placed it, for');
   else if (options) yield* describeOptions(options);

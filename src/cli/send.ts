@@ -22,9 +22,16 @@ ${table(
   EVENTS.map(({ type, meaning }) => [`  ${type}`, meaning]),
 ).join('\n')}`;
 
+/** People see replicas as `web/0`, but an index is given out again, so an event takes the id. */
+function adviceOn(message: string): string {
+  const isIndex = /^data\.replica: unknown replica ".*\/\d+"$/.test(message);
+  return isIndex ? '; give the id that `allot explain` shows for it, or workload= and node=' : '';
+}
+
 async function report(receipt: Receipt, json: boolean | undefined) {
   if (json) await printJson(receipt);
-  if (receipt.status === 'rejected') throw new InputError(`rejected as ${receipt.reason}: ${receipt.message}`);
+  if (receipt.status === 'rejected')
+    throw new InputError(`rejected as ${receipt.reason}: ${receipt.message}${adviceOn(receipt.message)}`);
   if (json) return;
   await print([receipt.status === 'accepted' ? `Accepted at position ${receipt.position}.` : 'Accepted before.']);
 }

@@ -60,7 +60,7 @@ class Executor {
   readonly #desk: Desk;
   readonly #carryOut: CarryOut;
   readonly #options: ExecutorOptions & { parallel: number; graceMs: number; patienceMs: number };
-  readonly #source = `allot-exec/${crypto.randomUUID()}`;
+  readonly #source = `allot-exec/${crypto.randomUUID().slice(0, 8)}`;
   /** The ids of all that it has in hand, from their arrival until their answer is durable. */
   readonly #known = new Set<string>();
   readonly #lanes = { urgent: new Set<CommandMessage>(), usual: new Set<CommandMessage>() };

@@ -13,3 +13,8 @@ test.each([
   const { status, stdout } = await allot(['simulate', '-'], { input });
   expect([status, stdout.includes('give the later ones a "time"')]).toEqual([0, advises]);
 });
+
+test('an empty file is pointed out', async () => {
+  const { status, stderr } = await allot(['simulate', '-'], { input: '' });
+  expect([status, stderr]).toEqual([0, 'allot: standard input holds no events\n']);
+});

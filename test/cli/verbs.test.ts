@@ -45,6 +45,11 @@ test('an impossible event is named by its line, and only events with ids are rep
   expect(again.map(({ status }) => status)).toEqual(['repeated', 'rejected', 'accepted']);
 });
 
+test('a replica that is named by its index is refused with the way to name it', async () => {
+  const { status, stderr } = await serve.allot(['send', 'move.requested', 'replica=web/0', '--cluster', 'index']);
+  expect([status, stderr]).toEqual([1, expect.stringContaining('give the id that `allot explain` shows')]);
+});
+
 test('a long file goes in batches, in order', async () => {
   const events = Array.from({ length: 4500 }, (_, i) => joined(`n${i}`));
   const receipts = JSON.parse((await publish('long', events, '--json')).stdout);

@@ -82,6 +82,13 @@ describe('rules', () => {
     expect(notes).toContain('pod ns/early: its workload runs where');
   });
 
+  test('a toleration with another operator is not taken for Equal, and is noted', async () => {
+    const tolerations = [{ key: 'gpu', operator: 'Gt', value: 'yes' }];
+    const { workload, notes } = await from(a, tainted, pod('odd', 'a', { tolerations }));
+    expect(workload('ns/odd').require).toEqual([{ avoid: [{ 'taint/gpu:NoSchedule': 'yes' }] }]);
+    expect(notes).toContain('pod ns/odd: its toleration of "gpu" is left out');
+  });
+
   test('node affinity', async () => {
     const notGpu = { matchExpressions: [{ key: 'pool', operator: 'NotIn', values: ['gpu'] }] };
     const big = { matchExpressions: [{ key: 'cores', operator: 'Gt', values: ['8'] }] };

@@ -101,7 +101,8 @@ export function problemsOf(cluster: Cluster, watch: Watch, now: number, limit: n
   const about = new WorkloadProblems(cluster, offer);
   const lost = cluster.lostZones().sort(byName);
   const nodes = [...watch.troubledNodes].sort(byName);
-  const up = nodes.filter((node) => !node.outage);
+  // Room that is being cleared is booked twice, for those that leave and for the one that waits.
+  const up = nodes.filter((node) => !node.outage && node.holds.length === 0);
   const workloads = [...watch.troubledWorkloads].sort((a, b) => b.spec.priority - a.spec.priority || byName(a, b));
   const waiting = workloads.flatMap((workload) => (workload.waiting ? { workload, notice: workload.waiting } : []));
   const blocked = workloads.flatMap((workload) => (workload.blocked ? { workload, notice: workload.blocked } : []));

@@ -33,8 +33,8 @@ function formatOf(path: string, text: string): 'lines' | 'json' | 'yaml' {
   return isOneALine ? 'lines' : 'json';
 }
 
-/** A fault in the file names its line. The libraries for JSON lists and YAML load only for such a file. */
-export async function readItems(path: string, accept: Take, chunks = chunksOf(path)): Promise<void> {
+/** Gives the count. A fault names its line. The libraries for JSON lists and YAML load only for such a file. */
+export async function readItems(path: string, accept: Take, chunks = chunksOf(path)): Promise<number> {
   const text = (await readText(path, LIMITS.fileBytes, chunks)).replace(/\r\n?/g, '\n');
   let count = 0;
   const take: Take = (value, line) => {
@@ -46,6 +46,7 @@ export async function readItems(path: string, accept: Take, chunks = chunksOf(pa
   if (format === 'lines') readJsonLines(path, text, take);
   else if (format === 'json') (await import('./json.ts')).readJson(path, text, take);
   else (await import('./yaml.ts')).readYaml(path, text, take);
+  return count;
 }
 
 /** The one value that a file holds, such as a workload's shape or a policy. The caller checks it. */

@@ -19,12 +19,14 @@ export const labelsOf = (node: Node): [string, string][] => [
   ...taintsOf(node).map((taint): [string, string] => [taintLabel(taint), taint.value]),
 ];
 
+const isKnown = (operator: string) => ['Exists', 'Equal', ''].includes(operator);
+
 const tolerates = ({ spec }: Pod, taint: Taint) =>
   spec.tolerations.some(
     ({ key, operator, value, effect }) =>
       (key || taint.key) === taint.key &&
       (effect || taint.effect) === taint.effect &&
-      (operator === 'Exists' || value === taint.value),
+      (operator === 'Exists' || (isKnown(operator) && value === taint.value)),
   );
 
 const renamed = (requirements: Requirement[]) => requirements.map((one) => ({ ...one, key: labelName(one.key) }));
@@ -106,6 +108,9 @@ export class NodeRules {
 
   of(family: Family): Record<'require' | 'prefer' | 'scores', RuleSpec[]> {
     const pod = family.first;
+    for (const { key, operator } of pod.spec.tolerations.filter((one) => !isKnown(one.operator))) {
+      this.#transcript.note(pod.place, `its toleration of "${key}" is left out, for its operator "${operator}"`);
+    }
     const { nodeAffinity } = pod.spec.affinity;
     const terms = nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms.map(termRequirements);
     const only = terms?.length === 1 && terms[0]?.length ? terms[0] : undefined;

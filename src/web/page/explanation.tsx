@@ -1,7 +1,9 @@
 import type { Explanation, Options } from '../../contract/api/explanation.ts';
 import { choosing, Link } from './address.tsx';
-import { counted, number, Trouble } from './parts.tsx';
+import { clock, counted, number, Trouble } from './parts.tsx';
 import { clusterUrl, useRemote } from './remote.ts';
+
+const withClocks = (text: string) => text.replace(/\d{4}-\d\d-\d\dT[\d:.]{12}Z/g, clock);
 
 function Nodes({ options: { question, nodes, fit, causes, candidates, refusals, nearest } }: { options: Options }) {
   const tally = Object.entries({ fit, ...causes }).filter(([, count]) => count > 0);
@@ -26,8 +28,8 @@ function Nodes({ options: { question, nodes, fit, causes, candidates, refusals, 
               <td>
                 <Link to={choosing({ kind: 'node', name: node })}>{node}</Link>
               </td>
-              <td>{cause}</td>
-              <td class="quiet">{detail}</td>
+              <td class="cause">{cause}</td>
+              <td class="quiet">{withClocks(detail)}</td>
             </tr>
           ))}
         </tbody>
@@ -53,7 +55,7 @@ export function Why({ cluster, name, at, version }: { cluster: string; name: str
   return (
     <section class="why" aria-label="Explanation">
       {value.verdict.map((line) => (
-        <p key={line}>{line}</p>
+        <p key={line}>{withClocks(line)}</p>
       ))}
       {value.options && <Nodes options={value.options} />}
     </section>

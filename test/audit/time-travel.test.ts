@@ -42,7 +42,13 @@ test.each([1, 2, 3])('status at a position is that of the fold, all through rand
     const copies = [...folded.replicas.values()].flatMap(({ copies }) => copies);
     expect(status.workloads.flatMap(({ placements }) => placements).sort(byPlace)).toEqual(
       copies
-        .map(({ replica, node, role, state }) => ({ replica: replica.id, node: node.name, role, state }))
+        .map(({ replica, node, role, state }) => ({
+          replica: replica.id,
+          node: node.name,
+          role,
+          state,
+          down: Boolean(node.outage),
+        }))
         .sort(byPlace),
     );
     placed += copies.length;

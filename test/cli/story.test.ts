@@ -16,5 +16,5 @@ test.each([
 
 test('an empty file is pointed out', async () => {
   const { status, stderr } = await allot(['simulate', '-'], { input: '' });
-  expect([status, stderr]).toEqual([0, 'allot: standard input holds no events\n']);
+  expect([status, stderr]).toEqual([0, 'allot: stdin holds no events\n']);
 });

@@ -82,7 +82,7 @@ test('every reason is listed, and those for leaving in their order', () => {
   expect(reasons.sort()).toEqual(COMMANDS[0].data.shape.reason.options.toSorted());
   expect(namesUnder('hindrance')).toEqual(NOTICES[1].data.shape.reason.options);
   expect(namesUnder('rejection')).toEqual(rejectionReason.options);
-  expect(namesUnder('reason', placement)).toEqual(GROUNDS.map(({ reason }) => reason));
+  expect(namesUnder('reason', placement)).toEqual([...new Set(GROUNDS.map(({ reason }) => reason))]);
 });
 
 test.each(Object.entries(LIFE_CYCLE))('the diagram draws %s', (type, { issued, succeeded }) => {

@@ -40,6 +40,6 @@ export function lookUp(cluster: Cluster, name: string, kinds: readonly Kind[]): 
     const indexed = new Set([...workload.copies].map(({ replica }) => `${workload.name}/${replica.index}`));
     return { unknown: unknownName('replica', name, indexed) };
   }
-  const known = kinds.flatMap((kind) => [...namesOf(cluster, kind).keys()].slice(0, SUGGEST_AMONG));
+  const known = kinds.flatMap((kind) => [...namesOf(cluster, kind).keys()].slice(0, SUGGEST_AMONG).sort());
   return { unknown: unknownName(kinds.length > 1 ? 'workload, replica or node' : kinds.join(), name, known) };
 }

@@ -1,5 +1,5 @@
 // `status`, `explain`, `plan` and `sql` on a large cluster beside one of 100 nodes, over HTTP and on the command line.
-// An event comes before each call, so no answer can be one that was kept.
+// An event about an empty node comes before each call, so no answer can be one that was kept.
 // Arguments: [NODES]
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -34,8 +34,7 @@ let changes = 0;
 
 async function compare(what, rounds, read) {
   const measures = servers.map((server) => async () => {
-    const [, facts] = filling(1)[0];
-    await publish(server, [['node.joined', { ...facts, labels: { changes: changes++ } }]]);
+    await publish(server, [['node.joined', { node: 'empty', capacity: {}, labels: { changes: changes++ } }]]);
     await sleep(PAUSE_MS);
     return millisOf(() => read(server));
   });
@@ -47,6 +46,6 @@ const cold = await millisOf(() => call(`${servers[0].url}/v1/${READS['explain a 
 report(`the first explain or plan on ${written(NODES)} nodes`, cold, 'ms');
 for (const [name, { path, body, args }] of Object.entries(READS)) {
   await compare(`${name}, HTTP`, 31, ({ url }) => call(`${url}/v1/${path}`, body));
-  await compare(`${name}, command line`, 7, ({ url }) => runNode([ALLOT, ...args], { ALLOT_URL: url }));
+  await compare(`${name}, command line`, 9, ({ url }) => runNode([ALLOT, ...args], { ALLOT_URL: url }));
 }
 await Promise.all(servers.map((server) => server.stop()));

@@ -26,15 +26,14 @@ function readsOf(client, projection, { from, to }) {
   return [placements, history].map((read) => (round) => millisOf(() => read(round)));
 }
 
-/** Both projectors stay open, so a projector's memory is what the process grows by while it works. */
 async function withHistory(most, work) {
   const made = await writeDirectory(churning(), most);
   const ledger = await FileLedger.open(made.directory);
   await withDatabase((url) =>
-    withProjected(ledger, made.entries, { url }, ({ projection, grownMiB }) =>
+    withProjected(ledger, made.entries, { url }, ({ projection }) =>
       withClient(url, async (client) => {
         await client.query('analyze');
-        await work({ grownMiB, reads: readsOf(client, projection, made) });
+        await work(readsOf(client, projection, made));
       }),
     ),
   ).finally(() => ledger.close());
@@ -42,11 +41,9 @@ async function withHistory(most, work) {
 
 await withHistory(ENTRIES / 10, (short) =>
   withHistory(ENTRIES, async (long) => {
-    const [placements, history, ...tenth] = await inTurns(READS, [...long.reads, ...short.reads]);
-    const compare = (what, figure, unit, beside) =>
-      report(`${what}, ${written(ENTRIES)} entries`, figure, unit, ['a tenth of the history', beside]);
-    compare('placements_at', placements, 'ms', tenth[0]);
-    compare("one replica's history", history, 'ms', tenth[1]);
-    compare("the projector's peak memory", long.grownMiB, 'MiB', short.grownMiB);
+    const [placements, history, ...tenth] = await inTurns(READS, [...long, ...short]);
+    const beside = (ms) => ['a tenth of the history', ms];
+    report(`placements_at, ${written(ENTRIES)} entries`, placements, 'ms', beside(tenth[0]));
+    report(`one replica's history, ${written(ENTRIES)} entries`, history, 'ms', beside(tenth[1]));
   }),
 );

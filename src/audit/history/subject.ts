@@ -40,6 +40,10 @@ export function lookUp(cluster: Cluster, name: string, kinds: readonly Kind[]): 
     const indexed = new Set([...workload.copies].map(({ replica }) => `${workload.name}/${replica.index}`));
     return { unknown: unknownName('replica', name, indexed) };
   }
-  const known = kinds.flatMap((kind) => [...namesOf(cluster, kind).keys()].slice(0, SUGGEST_AMONG).sort());
+  const known = kinds.flatMap((kind) => {
+    const names = [...namesOf(cluster, kind).keys()].slice(0, SUGGEST_AMONG);
+    // A snapshot keeps the order of the others, but not that of replicas.
+    return kind === 'replica' ? names.sort() : names;
+  });
   return { unknown: unknownName(kinds.length > 1 ? 'workload, replica or node' : kinds.join(), name, known) };
 }

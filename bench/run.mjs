@@ -10,8 +10,9 @@ import { startPostgres } from '../scripts/services/postgres.mjs';
 
 const BENCHES = {
   startup: { file: 'startup.ts' },
-  allocator: { file: 'allocator.mjs' },
-  balance: { file: 'balance/main.ts' },
+  waiting: { file: 'allocator/waiting.ts' },
+  changes: { file: 'allocator/changes.ts' },
+  balance: { file: 'allocator/balance.ts' },
   placements: { file: 'kafka/placements.ts', servers: true },
   zone: { file: 'kafka/zone.ts', servers: true },
   projector: { file: 'projector/speed.ts', servers: true },
@@ -26,7 +27,6 @@ const BENCHES = {
 /** Node 20 cannot run TypeScript. The bundle stays inside the package, whose dependencies and `imports` it uses. */
 async function runnable(name) {
   const source = `bench/${BENCHES[name].file}`;
-  if (!source.endsWith('.ts')) return source;
   const outfile = `.cache/bench/${name}.mjs`;
   await build({ entryPoints: [source], outfile, bundle: true, format: 'esm', platform: 'node', packages: 'external' });
   return outfile;

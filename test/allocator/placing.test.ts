@@ -4,7 +4,7 @@ import { about, cores, store, story } from './story.ts';
 
 const labelled = (name, labels) => node(name, { labels });
 const countsBy = (commands, key) =>
-  commands.reduce((counts, { data }) => ({ ...counts, [key(data)]: (counts[key(data)] ?? 0) + 1 }), {});
+  commands.reduce((counts, { data }) => Object.assign(counts, { [key(data)]: (counts[key(data)] ?? 0) + 1 }), {});
 
 describe('choice', () => {
   story(

@@ -7,6 +7,16 @@ function isFarReaching({ rules, guards }: Request): boolean {
   return rules.live.some((rule) => 'spread' in rule.spec) || guards.some(({ rule }) => rule?.per !== 'node');
 }
 
+/**
+ * One `spread` rule never refuses a node of an empty domain. So if no node will do, no empty domain is eligible, and the
+ * rule has nothing to do with other nodes until one of them will.
+ */
+function isRefusedLocally({ rules, guards, terms }: Request): boolean {
+  const [rule, ...more] = rules.live.filter(({ spec }) => 'spread' in spec);
+  const isNarrowed = terms.optional || terms.node || terms.accepts;
+  return rule !== undefined && !rule.spec.for && more.length + guards.length === 0 && !isNarrowed;
+}
+
 function watchStandbys({ subject, workload, context, role }: Request) {
   if (role && subject.reserves) for (const { node } of workload.copies) context.watches.node(subject, node);
 }
@@ -20,7 +30,7 @@ export function askedAgain(request: Request): Request {
 /** No node would do. Wakes the workload when one might; if `zones` are given, one of those. */
 export function awaitPlace(request: Request, zones: (string | undefined)[] = [undefined]) {
   const { subject, context, rules, grains, terms, failure } = request;
-  if (isFarReaching(request)) return context.watches.anything(subject, terms.optional);
+  if (isFarReaching(request) && !isRefusedLocally(request)) return context.watches.anything(subject, terms.optional);
   watchStandbys(request);
   if (request.capped) return context.watches.ceiling(request);
   const suits = (node: Node) => askedAgain(request).admits(node);

@@ -1,7 +1,8 @@
 // A batch as items in bins: the starts of one decision, and then as many of the waiting replicas as can be added.
+import type { Cluster } from '../../cluster/cluster.ts';
 import { byName, type Node } from '../../cluster/node.ts';
 import type { OpenCommand } from '../../cluster/open-command.ts';
-import { at, fitsIn, minus, plus, type Vector } from '../../cluster/size.ts';
+import { at, minus, plus, type Vector } from '../../cluster/size.ts';
 import { get, reserveOf, resourcesOf } from '../balance/imbalance.ts';
 import { Destinations, wantsOnlyRoom } from '../balance/verdicts.ts';
 import type { Case } from '../case.ts';
@@ -87,20 +88,24 @@ function mightFit(sizes: Float64Array[], rooms: Float64Array[], width: number): 
   return true;
 }
 
+const roomOn = (cluster: Cluster, node: Node) =>
+  minus(freeOn(node), reserveOf(cluster, node)).map((grains) => Math.max(0, grains));
+
+/** The nodes of some starts, with the room that each would have without them. */
+export function roomsWithout(cluster: Cluster, starts: OpenCommand[]): Map<Node, Vector> {
+  const rooms = new Map<Node, Vector>();
+  for (const { node, charged } of starts.flatMap(({ copy }) => copy ?? []))
+    rooms.set(node, plus(rooms.get(node) ?? roomOn(cluster, node), charged));
+  return rooms;
+}
+
 /** Packings that keep every start and add waiting replicas in their order, the fullest first. */
 export function pack(context: Context, starts: OpenCommand[], waiting: Case[], isUrgent: boolean): Member[][] {
   const { cluster } = context;
-  const roomOn = (node: Node) => minus(freeOn(node), reserveOf(cluster, node)).map((grains) => Math.max(0, grains));
-  const copies = starts.flatMap(({ copy }) => copy ?? []);
-  const rooms = new Map<Node, Vector>();
-  for (const { node, charged } of copies) rooms.set(node, plus(rooms.get(node) ?? roomOn(node), charged));
-  const freed = [...rooms.values()];
-  const hopeful = waiting.filter(({ workload }) => freed.some((room) => fitsIn(workload.size.grains, room)));
-  if (hopeful.length === 0) return [];
-
+  const rooms = roomsWithout(cluster, starts);
   const others = [...cluster.nodes.values()].filter((node) => node.open && !rooms.has(node));
   const emptiest = others.sort((a, b) => a.fill() - b.fill() || byName(a, b)).slice(0, MOST_OTHER_NODES);
-  for (const node of emptiest) rooms.set(node, roomOn(node));
+  for (const node of emptiest) rooms.set(node, roomOn(cluster, node));
   const resources = resourcesOf(cluster);
   const amountsOf = (vector: Vector) => new Float64Array(resources.map((resource) => at(vector, resource)));
   const bins = new Map([...rooms].map(([node, room]) => [node, new Bin(node, amountsOf(room))]));
@@ -110,7 +115,7 @@ export function pack(context: Context, starts: OpenCommand[], waiting: Case[], i
     const { copy } = start;
     return bin && copy ? new Replica(context.caseOf(copy.workload), start, amountsOf(copy.charged), bin) : [];
   });
-  const next = inOrder(hopeful, starts.length + 8).slice(0, 2 * starts.length + 8);
+  const next = inOrder(waiting, starts.length + 8).slice(0, 2 * starts.length + 8);
   const sizes = [...replicas.map(({ size }) => size), ...next.map(({ workload }) => amountsOf(workload.size.grains))];
   const typical = new Float64Array(
     resources.map((_, i) => sizes.reduce((sum, size) => sum + get(size, i), 0) / sizes.length),

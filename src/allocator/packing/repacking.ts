@@ -1,9 +1,11 @@
 // When the usual choice leaves replicas waiting, rearranges the starts of the same decision so that more of them fit.
 import { byName, type Node } from '../../cluster/node.ts';
 import type { OpenCommand } from '../../cluster/open-command.ts';
+import { fitsIn, type Vector } from '../../cluster/size.ts';
 import type { Workload } from '../../cluster/workload.ts';
 import { isCommand } from '../../contract/entries.ts';
 import type { Agenda } from '../agenda/agenda.ts';
+import { wantsOnlyRoom } from '../balance/verdicts.ts';
 import type { Case } from '../case.ts';
 import type { Choice } from '../choice/choose.ts';
 import { place } from '../choice/placing.ts';
@@ -16,7 +18,8 @@ import type { Draft } from '../draft.ts';
 import { isSeated } from '../rules/neighbours.ts';
 import { isGang } from '../stages/attempts.ts';
 import { isOpen, type Stage } from '../stages/stage.ts';
-import { type Member, pack } from './batch.ts';
+import { type Member, pack, roomsWithout } from './batch.ts';
+import { Stalled } from './stalled.ts';
 
 /** The room that a role takes, and the places of those that others look to, are more than a size in a bin. */
 const isPlain = ({ reserves, rules, workload, context, spec }: Case) =>
@@ -29,7 +32,7 @@ export class Repacking implements Stage {
   readonly #context: Context;
   readonly #agenda: Agenda;
   /** Placement adds each workload for which it finds no node. */
-  readonly stalled = new Set<Case>();
+  readonly stalled = new Stalled();
 
   constructor(context: Context, agenda: Agenda) {
     this.#context = context;
@@ -50,13 +53,15 @@ export class Repacking implements Stage {
     });
   }
 
-  #waiting(): Case[] {
-    for (const subject of this.stalled)
-      if (!isOpen(subject) || subject.survey.needs.length === 0) this.stalled.delete(subject);
-    return [...this.stalled].filter((subject) => {
+  /** The workloads that wait, and could have one of these nodes if its starts went elsewhere. */
+  #hopeful(rooms: Map<Node, Vector>): Case[] {
+    return this.stalled.fittingIn([...rooms.values()]).filter((subject) => {
+      if (!isOpen(subject) || !isPlain(subject)) return false;
       const { survey, workload } = subject;
       const [need] = survey.placeable;
-      return need && !need.replacing && !isGang(survey, need) && workload.holds.length === 0 && isPlain(subject);
+      if (!need || need.replacing || isGang(survey, need) || workload.holds.length > 0) return false;
+      const request = new Request(survey);
+      return [...rooms].some(([node, room]) => fitsIn(request.grains, room) && wantsOnlyRoom(request, node));
     });
   }
 
@@ -96,9 +101,12 @@ export class Repacking implements Stage {
   }
 
   run(draft: Draft) {
-    const starts = this.stalled.size > 0 ? this.#starts(draft) : [];
+    const starts = this.stalled.isEmpty ? [] : this.#starts(draft);
     if (starts.length === 0) return;
-    const waiting = this.#waiting().sort((a, b) => byName(a.workload, b.workload));
+    const waiting = this.#hopeful(roomsWithout(this.#context.cluster, starts)).sort((a, b) =>
+      byName(a.workload, b.workload),
+    );
+    if (waiting.length === 0) return;
     const isUrgent = draft.steps.some((step) => isCommand(step) && step.data.reason !== 'missing');
     for (const members of pack(this.#context, starts, waiting, isUrgent)) {
       const choices = this.#confirm(members);

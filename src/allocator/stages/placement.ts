@@ -7,8 +7,9 @@ import type { Case } from '../case.ts';
 import { firstPlace, place } from '../choice/placing.ts';
 import { isDeparting } from '../choice/reach.ts';
 import type { Draft } from '../draft.ts';
-import type { Need } from '../needs/survey.ts';
+import type { Need, Survey } from '../needs/survey.ts';
 import type { Arrival, Purpose } from '../orders.ts';
+import type { Stalled } from '../packing/stalled.ts';
 import { mentioned, precedes } from '../rules/relations.ts';
 import { isGang, requestsOf, tryTogether } from './attempts.ts';
 import { makeRoom, makeRoomForAll, release, releaseIdleHolds } from './making-room.ts';
@@ -47,6 +48,16 @@ function stall(task: Task, need: Need, draft: Draft) {
   if (next && !isGang(survey, next)) makeRoom(survey, next, draft);
 }
 
+/** Where replicas bear on each other only by their room, no more of them fit until some node has room for one. */
+function awaitPlacesForAll(survey: Survey, [first]: Need[]) {
+  const { subject, zoneLoss } = survey;
+  const { context, workload, spec, rules } = subject;
+  const isPlain = !zoneLoss && !first?.node && spec.primaries + workload.holds.length + rules.both.live.length === 0;
+  const [request] = first && isPlain ? requestsOf(survey, first) : [];
+  if (request && !(context.reach.mightPreempt(spec.priority) && firstPlace([request]))) awaitPlace(request);
+  else context.watches.anything(subject);
+}
+
 function placeGang(task: Task, draft: Draft) {
   const { survey, subject } = task;
   const needs = task.needs.slice(task.done);
@@ -57,7 +68,7 @@ function placeGang(task: Task, draft: Draft) {
       if (!draft.isFull && needs[i]) meet(task, needs[i], arrival, draft);
     return;
   }
-  subject.context.watches.anything(subject);
+  awaitPlacesForAll(survey, needs);
   if (holds.length === 0) makeRoomForAll(survey, needs, draft);
   else if (!holds.some(({ node }) => [...node.copies].some(isDeparting)))
     for (const hold of holds) release(hold, draft);
@@ -95,11 +106,11 @@ export class Placement implements Stage {
   /** The stage that says why replicas wait. */
   readonly #notices: Inbox;
   /** The workloads that may still have needs, for the stage that repacks. */
-  readonly #stalled: Set<Case>;
+  readonly #stalled: Stalled;
   readonly #tasks = new Map<Case, Task>();
   readonly #line = new TinyQueue<Ticket>([], compareTickets);
 
-  constructor(agenda: Agenda, notices: Inbox, stalled: Set<Case>) {
+  constructor(agenda: Agenda, notices: Inbox, stalled: Stalled) {
     this.#stalled = stalled;
     this.#agenda = agenda;
     this.#inbox = agenda.inbox();

@@ -6,6 +6,7 @@ import { Watches } from './agenda/watches.ts';
 import { Case } from './case.ts';
 import { NodeIndex } from './choice/node-index.ts';
 import { Reach } from './choice/reach.ts';
+import { Owners } from './rules/owners.ts';
 import { Relations } from './rules/relations.ts';
 
 /** A cluster with the indexes over it. The agenda keeps it up to date. */
@@ -14,6 +15,7 @@ export class Context {
   readonly index: NodeIndex;
   readonly reach: Reach;
   readonly relations: Relations;
+  readonly owners: Owners;
   readonly watches: Watches;
   readonly cases = new Map<Workload, Case>();
   lostZones: Zone[] = [];
@@ -25,6 +27,7 @@ export class Context {
     this.index = new NodeIndex(cluster);
     this.reach = new Reach(this.index);
     this.relations = new Relations(cluster.workloads);
+    this.owners = new Owners(cluster.workloads);
     this.watches = new Watches(this);
   }
 
@@ -60,5 +63,6 @@ export class Context {
     }
     this.relations.replace(earlier?.mentions ?? [], next?.mentions ?? []);
     this.relations.reclassify(workload);
+    this.owners.replace(workload, earlier?.spec.owner, next?.spec.owner);
   }
 }

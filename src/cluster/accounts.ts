@@ -77,7 +77,11 @@ export function seat(cluster: Cluster, copy: Copy, seated: boolean) {
 
 export function addCopy(cluster: Cluster, copy: Copy) {
   const { replica, workload } = copy;
-  if (replica.copies.length === 0) cluster.replicas.set(replica.id, replica);
+  if (replica.copies.length === 0) {
+    cluster.replicas.set(replica.id, replica);
+    workload.indexes.count++;
+    workload.indexes.bound = Math.max(workload.indexes.bound, replica.index + 1);
+  }
   // `concat` leaves no spare room in the array, which a spread does, and there is one for each replica.
   replica.copies = replica.copies.concat(copy);
   workload.copies.add(copy);
@@ -89,7 +93,10 @@ export function dropCopy(cluster: Cluster, copy: Copy) {
   const { replica, workload } = copy;
   if (!workload.copies.delete(copy)) return;
   replica.copies = replica.copies.filter((other) => other !== copy);
-  if (replica.copies.length === 0) cluster.replicas.delete(replica.id);
+  if (replica.copies.length === 0) {
+    cluster.replicas.delete(replica.id);
+    workload.indexes.count--;
+  }
   succeed(cluster, copy, undefined);
   if (copy.predecessor) succeed(cluster, copy.predecessor, undefined);
   seat(cluster, copy, false);

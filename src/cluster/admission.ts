@@ -114,7 +114,8 @@ function adoption(cluster: Cluster, data: EventData<'replica.observed'>): Object
   if (known && addressed(cluster, data)) return undefined;
   if (known)
     return `data.replica: ${quote(data.replica)} is a replica of ${quote(known.workload.name)} on ${quote(known.node.name)}`;
-  for (const { replica } of cluster.workload(data.workload).copies) {
+  const { copies, indexes } = cluster.workload(data.workload);
+  for (const { replica } of data.index !== undefined && data.index < indexes.bound ? copies : []) {
     if (replica.index === data.index) return `data.index: ${quote(replica.id)} has index ${data.index}`;
   }
   return tooManyResources(cluster, data.resources);

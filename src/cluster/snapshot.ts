@@ -92,7 +92,18 @@ function* linesOf(cluster: Cluster): Generator<Line> {
     const record = { facts, outage, upSince, relapses, cordoned, drain, changedBy };
     yield { is: 'node', record, declaredLost: zone.declaredLost };
   }
-  for (const { name, size, primarySize, copies, holds, claims, scores, moving, ...record } of workloads.values()) {
+  for (const {
+    name,
+    size,
+    primarySize,
+    copies,
+    holds,
+    claims,
+    scores,
+    moving,
+    indexes,
+    ...record
+  } of workloads.values()) {
     const scored = [...(scores ?? [])].sort(([a], [b]) => byName(a, b));
     yield {
       is: 'workload',

@@ -91,6 +91,8 @@ export class Workload implements WorkloadRecord {
   scores: Map<Node, number> | undefined = undefined;
   /** Its live voluntary commands. */
   moving = 0;
+  /** How many replicas it has, and a number above all their indexes. */
+  readonly indexes = { count: 0, bound: 0 };
 
   constructor(spec: WorkloadSpec, names: ResourceNames) {
     this.name = spec.workload;
@@ -106,8 +108,9 @@ export class Workload implements WorkloadRecord {
 
   /** The indexes that no copy has, lowest first. */
   *freeIndexes(): Generator<number, never> {
+    const { count, bound } = this.indexes;
     const taken = new Set<number>();
-    for (const copy of this.copies) taken.add(copy.replica.index);
-    for (let index = 0; ; index++) if (!taken.has(index)) yield index;
+    if (count < bound) for (const copy of this.copies) taken.add(copy.replica.index);
+    for (let index = count < bound ? 0 : bound; ; index++) if (!taken.has(index)) yield index;
   }
 }

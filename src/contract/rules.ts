@@ -119,5 +119,6 @@ function meets(value: Labels[string] | undefined, wanted: Condition): boolean {
 /** Whether labels pass a test: all of its conditions, or any test of a list. */
 export function passes(labels: Lookup, wanted: Test): boolean {
   if (Array.isArray(wanted)) return wanted.some((one) => passes(labels, one));
-  return Object.entries(wanted).every(([label, one]) => meets(labels.get(label), one));
+  for (const label in wanted) if (!meets(labels.get(label), wanted[label] ?? [])) return false;
+  return true;
 }

@@ -1,3 +1,4 @@
+import { Alarms } from '../allocator/agenda/alarms.ts';
 import { Cluster } from '../cluster/cluster.ts';
 import { evolve } from '../cluster/evolve.ts';
 import type { Sealed } from '../contract/entries.ts';
@@ -10,12 +11,24 @@ import { Machine } from './machine.ts';
  */
 export class Worker {
   readonly machines = new Map<string, Machine>();
+  /** Those that may have something to decide. The others cost nothing until an input or a timer is for them. */
+  readonly #awake = new Set<Machine>();
+  readonly #timers = { any: new Alarms<Machine>(), hopeful: new Alarms<Machine>() };
   #written: Sealed[] = [];
 
   /** Begins from a cluster's snapshot. */
   adopt(cluster: Cluster): Machine {
     const machine = new Machine(cluster, (sealed) => this.#written.push(sealed));
     this.machines.set(cluster.name, machine);
+    return this.wake(machine);
+  }
+
+  /** Its cluster has changed, or is about to. */
+  wake(machine: Machine): Machine {
+    if (this.#awake.has(machine)) return machine;
+    this.#awake.add(machine);
+    this.#timers.any.delete(machine);
+    this.#timers.hopeful.delete(machine);
     return machine;
   }
 
@@ -42,20 +55,24 @@ export class Worker {
   /** Input was lost before it was read. It could have been for any cluster, so each ledger says so. */
   recordGap(message: string, now: number, fallback = 'default') {
     if (this.machines.size === 0) this.#machine(fallback).open(now);
-    for (const machine of this.machines.values()) machine.record({ kind: 'gap', message }, now);
+    for (const machine of this.machines.values()) this.wake(machine).record({ kind: 'gap', message }, now);
   }
 
   /** Fires due timers and makes one bounded decision in each cluster. Call again until it returns false. */
   decide(now: number): boolean {
     let decided = false;
-    for (const machine of this.machines.values()) decided = machine.decide(now) || decided;
+    this.#timers.any.ring(now, (machine) => this.wake(machine));
+    for (const machine of this.#awake) {
+      if (machine.decide(now)) decided = true;
+      else if (!machine.allocator.hasWork()) this.#rest(machine);
+    }
     return decided;
   }
 
   /** When the next timer is due, or Infinity. `hopeless: false` leaves out retries of what keeps failing. */
-  nextWake(options?: { hopeless: boolean }): number {
-    let next = Number.POSITIVE_INFINITY;
-    for (const { allocator } of this.machines.values()) next = Math.min(next, allocator.nextWake(options));
+  nextWake(options = { hopeless: true }): number {
+    let next = this.#timers[options.hopeless ? 'any' : 'hopeful'].next();
+    for (const { allocator } of this.#awake) next = Math.min(next, allocator.nextWake(options));
     return next;
   }
 
@@ -66,7 +83,13 @@ export class Worker {
     return written;
   }
 
+  #rest(machine: Machine) {
+    this.#awake.delete(machine);
+    this.#timers.any.set(machine, machine.allocator.nextWake());
+    this.#timers.hopeful.set(machine, machine.allocator.nextWake({ hopeless: false }));
+  }
+
   #machine(name: string): Machine {
-    return this.machines.get(name) ?? this.adopt(new Cluster(name));
+    return this.wake(this.machines.get(name) ?? this.adopt(new Cluster(name)));
   }
 }

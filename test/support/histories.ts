@@ -13,7 +13,7 @@ const other = fc.oneof(workload, one({ tier: 'front' }, { tier: 'back' }));
 const relation = { role: sometimes(one('primary', 'standby')), per: sometimes(one('rack', 'zone')) };
 
 const rule = fc.oneof(
-  fc.record({ match: one({ disk: 'ssd' }, { zone: ['a', 'b'] }, { age: { lt: 3 } }) }),
+  fc.record({ match: one({ disk: 'ssd' }, { zone: ['a', 'b'] }, { age: { lt: 3 } }, { node: ['n3', 'n4', 'n5', 'n6'] }) }),
   fc.record({ avoid: one({ rack: 'r0' }, { node: ['n1', 'n2'] }) }),
   fc.record({ with: other, ...relation }),
   fc.record({ apart: other, ...relation }),
@@ -35,14 +35,14 @@ const rules = (extras) =>
 
 const KINDS = [
   { replicas: one(0, 1, 3, 6, 14), giveUpAfter: sometimes(one('10m'), 8) },
-  { replicas: one(2, 4), stateful: one(true), groups: one(1, 2), exclusive: sometimes(one(true), 8) },
+  { replicas: one(2, 4, 8), stateful: one(true), groups: one(1, 2), exclusive: sometimes(one(true), 5) },
   {
     replicas: one(1, 2, 3),
     stateful: one(true),
     primaries: one(1),
     primaryResources: sometimes(one({ memory: '6Gi' }), 1),
   },
-  { replicas: one(1, 3), primaries: one(1, 2), overlap: fc.boolean() },
+  { replicas: one(1, 3, 8), primaries: one(1, 2), overlap: fc.boolean() },
   { replicas: one(2, 5), atomic: fc.boolean(), once: sometimes(one(true)) },
   { replicas: one('all'), stateful: one(false) },
   { replicas: one(1, 2, 9), overlap: fc.boolean(), maxPerNode: sometimes(one(2)) },
@@ -55,12 +55,13 @@ const specOf = (kind) =>
     revision: one('1', '1', '2'),
     labels: fc.record({ tier: one('front', 'back', 'none', 'none') }),
     priority: one(0, 0, 0, 1, 2),
+ owner: sometimes(one('w1', 'team')),
     spread: sometimes(one([], ['zone'], ['node', 'zone', 'rack'], ['rack', 'node'])),
     require: rules({ evict: sometimes(one(true)) }),
     prefer: rules({}),
     scores: rules({ weight: one(-4, 3, 9) }),
     stickiness: sometimes(one(0, 5)),
-    after: sometimes(fc.tuple(workload), 9),
+    after: sometimes(fc.tuple(workload), 6),
     maxDisrupted: sometimes(one(3)),
     frozen: sometimes(one(true), 20),
     ...KINDS[kind],

@@ -1,6 +1,7 @@
 // What a request's answer depends on, beyond the workload's own state.
 import type { Node } from '../../cluster/node.ts';
 import type { Request } from '../choice/request.ts';
+import type { Wish } from './shelves.ts';
 
 /** Whether a change to one node could change the answer for another. */
 function isFarReaching({ rules, guards }: Request): boolean {
@@ -15,6 +16,15 @@ function isRefusedLocally({ rules, guards, terms }: Request): boolean {
   const [rule, ...more] = rules.live.filter(({ spec }) => 'spread' in spec);
   const isNarrowed = terms.optional || terms.node || terms.accepts;
   return rule !== undefined && !rule.spec.for && more.length + guards.length === 0 && !isNarrowed;
+}
+
+/** The domains to which a required rule confines it, if one does. Whatever changes those wakes the workload. */
+function domainsFor(request: Request): Wish['within'][] {
+  for (const rule of request.rules.live) {
+    const domains = rule.only?.(request.siteFor(rule));
+    if (domains) return domains.map((domain) => [rule.per ?? 'node', domain]);
+  }
+  return [undefined];
 }
 
 function watchStandbys({ subject, workload, context, role }: Request) {
@@ -35,8 +45,9 @@ export function awaitPlace(request: Request, zones: (string | undefined)[] = [un
   if (request.capped) return context.watches.ceiling(request);
   const suits = (node: Node) => askedAgain(request).admits(node);
   if (terms.node) return context.watches.node(subject, terms.node);
-  for (const zone of zones)
-    context.watches.opening(subject, { rules, grains, zone, settled: terms.optional && !failure, suits });
+  const settled = terms.optional && !failure;
+  for (const within of domainsFor(request))
+    for (const zone of zones) context.watches.opening(subject, { rules, grains, zone, within, settled, suits });
 }
 
 /** This node would do. Wakes the workload when it no longer would. */

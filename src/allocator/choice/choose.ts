@@ -1,7 +1,7 @@
 // Finds the best node for a request by branch and bound over the index. test/allocator holds it equal to a full scan.
 import type { Node } from '../../cluster/node.ts';
 import type { Why } from '../../contract/entries.ts';
-import type { Leaf, Pool } from './pool.ts';
+import { type Demand, type Leaf, OPEN_TO, type Pool } from './pool.ts';
 import { compareRanks, type Rank, Ranking } from './ranking.ts';
 import type { Request } from './request.ts';
 
@@ -20,18 +20,21 @@ export interface Bar {
 /** A list of nodes up to this long is quicker to read than the index is to search. */
 const SHORT_LIST = 128;
 
+const fewIn = ({ view }: Request) => Math.max(SHORT_LIST, view.leaves.size / 8);
+
 class Search {
   readonly #request: Request;
   readonly #ranking: Ranking;
-  readonly #settledBy: number;
+  readonly #demand: Demand;
   #bestRank: Rank | undefined;
   best: Node | undefined;
   passedOver = 0;
 
-  constructor(request: Request, ranking: Ranking, below: Rank | undefined) {
+  constructor(request: Request, ranking: Ranking, below: Rank | undefined, openTo: number) {
     this.#request = request;
     this.#ranking = ranking;
-    this.#settledBy = request.terms.optional ? request.cluster.now : Number.POSITIVE_INFINITY;
+    const settledBy = request.terms.optional ? request.cluster.now : Number.POSITIVE_INFINITY;
+    this.#demand = { grains: request.grains, settledBy, openTo };
     this.#bestRank = below;
   }
 
@@ -48,7 +51,7 @@ class Search {
     const hopes: { leaf: Leaf; bound: Rank }[] = [];
     for (const pool of pools) {
       const leaf = pool.best(1);
-      if (!leaf || !pool.mightTake(1, this.#request.grains, this.#settledBy) || admitted?.(pool) === false) continue;
+      if (!leaf || !pool.mightTake(1, this.#demand) || admitted?.(pool) === false) continue;
       const hope = { leaf, bound: this.#ranking.boundAt(leaf) };
       if (hopes[0] && compareRanks(hope.bound, hopes[0].bound) < 0) hopes.unshift(hope);
       else hopes.push(hope);
@@ -64,7 +67,7 @@ class Search {
   #searchBeside(seen: Leaf, branch: number) {
     const { pool } = seen;
     if (pool.isLeaf(branch)) return void this.passedOver++;
-    if (!pool.mightTake(branch, this.#request.grains, this.#settledBy)) return;
+    if (!pool.mightTake(branch, this.#demand)) return;
     const half = pool.best(2 * branch) === seen ? 2 * branch : 2 * branch + 1;
     this.#search(pool, half ^ 1);
     this.#searchBeside(seen, half);
@@ -72,7 +75,7 @@ class Search {
 
   #search(pool: Pool, branch: number) {
     const leaf = pool.best(branch);
-    if (!leaf || !pool.mightTake(branch, this.#request.grains, this.#settledBy)) return;
+    if (!leaf || !pool.mightTake(branch, this.#demand)) return;
     const bound = this.#ranking.boundAt(leaf);
     if (!this.#beatsBest(bound, leaf.node)) return;
     this.consider(leaf.node);
@@ -96,10 +99,8 @@ class Search {
 function shortList(request: Request): Node[] | undefined {
   if (request.terms.node) return [request.terms.node];
   for (const rule of request.rules.live) {
-    const only = rule.only?.(request.siteFor(rule));
-    if (!only || (only instanceof Set && only.size > SHORT_LIST)) continue;
-    const nodes = [...only];
-    if (nodes.length <= Math.max(SHORT_LIST, request.view.leaves.size / 8)) return nodes;
+    const nodes = request.onlyNodesFor(rule, fewIn(request));
+    if (nodes) return nodes;
   }
   return undefined;
 }
@@ -109,10 +110,13 @@ export function choose(
   { below, pools }: Bar = {},
   ranking = new Ranking(request),
 ): Choice | undefined {
-  const { view, context, site } = request;
-  const search = new Search(request, ranking, below);
+  const { view, context, site, workload, cluster } = request;
+  const { exclusive, owner } = workload.spec;
   const few = shortList(request);
-  for (const node of few ?? ranking.favourites()) {
+  // With its owner's nodes at hand, the search can pass over those that exclusivity closes to everyone else.
+  const own = !few && (exclusive || cluster.exclusives > 0) ? context.owners.nodesOf(owner, fewIn(request)) : undefined;
+  const search = new Search(request, ranking, below, own ? OPEN_TO[exclusive ? 'anybody' : 'sharers'] : OPEN_TO.nobody);
+  for (const node of few ?? ranking.favourites().concat(own ?? [])) {
     const pool = view.leaves.get(node)?.pool;
     if (pool && pools?.(pool) !== false) search.consider(node);
   }

@@ -2,7 +2,9 @@
 import { byName, type Node } from '../../cluster/node.ts';
 import { byIndex, type Copy } from '../../cluster/replica.ts';
 import { at, fitsIn } from '../../cluster/size.ts';
+import type { Workload } from '../../cluster/workload.ts';
 import { askedAgain } from '../agenda/awaiting.ts';
+import type { Case } from '../case.ts';
 import { mayRetry } from '../needs/backoff.ts';
 import type { Survey } from '../needs/survey.ts';
 import { isWith } from '../rules/relations.ts';
@@ -133,14 +135,28 @@ function byMoving(request: Request, nodes: Node[]): Clearing | undefined {
   return undefined;
 }
 
+/** The workloads that it cannot start or stay without, directly or in turn. */
+function prerequisitesOf(subject: Case): Set<Workload> {
+  const needed = new Set([subject.workload]);
+  for (const workload of needed)
+    for (const mention of subject.context.caseOf(workload).mentions)
+      if (!mention.rule || isWith(mention)) for (const other of mention.selector.members) needed.add(other);
+  return needed;
+}
+
 function byPreempting(request: Request, nodes: Node[]): Clearing | undefined {
   const { priority } = request.workload.spec;
   // While a zone is lost, a workload's first replica is never given up for another's further one.
   const isFirst = (copy: Copy) => ![...copy.workload.copies].some((other) => other.serving && byIndex(other, copy) < 0);
   const isFurther =
     request.context.lostZones.length > 0 && request.cluster.policy.zoneLoss === 'tiered' && request.isFurther;
+  // To stop what it needs would leave it waiting for that, which would then start again in the same room.
+  const needed = prerequisitesOf(request.subject);
   const mayStop = (copy: Copy) =>
-    isPreemptible(copy, priority) && !(isFurther && isFirst(copy)) && mayRetry(request.subject, copy.retry);
+    isPreemptible(copy, priority) &&
+    !needed.has(copy.workload) &&
+    !(isFurther && isFirst(copy)) &&
+    mayRetry(request.subject, copy.retry);
   const plans = nodes.flatMap((node) => {
     const victims = fewestVictims(request, node, [...node.copies].filter(mayStop));
     const highest = victims?.reduce(

@@ -22,15 +22,20 @@ export class Domains {
     return label === 'zone' ? this.#cluster.zones.size : this.#by(label).nodes.size;
   }
 
-  nodes(label: string, domain: string): Iterable<Node> {
+  nodes(label: string, domain: string): ReadonlySet<Node> | Node[] {
     if (label === 'node') return [this.#cluster.nodes.get(domain)].filter((node) => node !== undefined);
     return (label === 'zone' ? this.#cluster.zones.get(domain)?.nodes : this.#by(label).nodes.get(domain)) ?? [];
   }
 
-  /** The nodes that share a domain with one of these. */
-  around(nodes: Node[], label: string): Iterable<Node> {
-    if (label === 'node') return nodes;
-    return [...new Set(nodes.map((node) => domainOf(node, label)))].flatMap((domain) => [...this.nodes(label, domain)]);
+  /** The nodes of some domains; nothing if they are more than `most`. */
+  nodesOfAll(label: string, domains: string[], most = Number.POSITIVE_INFINITY): Node[] | undefined {
+    const all: Node[] = [];
+    for (const domain of domains) {
+      const nodes = this.nodes(label, domain);
+      if (all.length + ('size' in nodes ? nodes.size : nodes.length) > most) return undefined;
+      for (const node of nodes) all.push(node);
+    }
+    return all;
   }
 
   /** The domains that reach into a zone. */

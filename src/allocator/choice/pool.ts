@@ -12,6 +12,22 @@ export interface Leaf {
   replicas: number;
 }
 
+/** Whom a node is open to, apart from the owners of what it holds. */
+export const OPEN_TO = { nobody: 0, sharers: 1, anybody: 2 };
+
+/** What a search asks of a branch. */
+export interface Demand {
+  grains: Vector;
+  settledBy: number;
+  openTo: number;
+}
+
+const opennessOf = ({ exclusives, copies, holds }: Node) =>
+  exclusives > 0 ? OPEN_TO.nobody : copies.size + holds.length > 0 ? OPEN_TO.sharers : OPEN_TO.anybody;
+
+/** A branch has so many figures besides its room. */
+const OTHER_FIGURES = 2;
+
 const precedes = (a: Leaf, b: Leaf) =>
   a.own !== b.own
     ? a.own < b.own
@@ -34,10 +50,11 @@ export class Pool {
   readonly score: number;
   readonly leaves = new Map<Node, Leaf>();
   readonly #resources: number;
+  readonly #width: number;
   #slots = 1;
   #vacant = [0];
   #best: (Leaf | undefined)[] = [undefined, undefined];
-  /** For each branch: its room in each resource, then its negated time of settling. Larger is better in all. */
+  /** For each branch: its room in each resource, its negated time of settling, and its openness. Larger is better in all. */
   #most: Float64Array;
 
   constructor(zone: Zone, preferred: boolean[], score: number, resources: number) {
@@ -45,7 +62,8 @@ export class Pool {
     this.preferred = preferred;
     this.score = score;
     this.#resources = resources;
-    this.#most = new Float64Array(2 * (resources + 1)).fill(Number.NEGATIVE_INFINITY);
+    this.#width = resources + OTHER_FIGURES;
+    this.#most = new Float64Array(2 * this.#width).fill(Number.NEGATIVE_INFINITY);
   }
 
   best(branch: number): Leaf | undefined {
@@ -57,16 +75,16 @@ export class Pool {
   }
 
   room(branch: number, resource: number): number {
-    return this.#most[branch * (this.#resources + 1) + resource] ?? 0;
+    return this.#most[branch * this.#width + resource] ?? 0;
   }
 
-  /** Whether it might have a node with that much room that has settled by then. */
-  mightTake(branch: number, wanted: Vector, settledBy: number): boolean {
+  /** False only if none of its nodes meets the demand. */
+  mightTake(branch: number, { grains: wanted, settledBy, openTo }: Demand): boolean {
     for (let resource = 0; resource < wanted.length; resource++) {
       const grains = at(wanted, resource);
       if (grains > 0 && grains > this.room(branch, resource)) return false;
     }
-    return -this.room(branch, this.#resources) <= settledBy;
+    return -this.room(branch, this.#resources) <= settledBy && this.room(branch, this.#resources + 1) >= openTo;
   }
 
   add(node: Node): Leaf {
@@ -88,13 +106,13 @@ export class Pool {
   /** Enters a node's figures; without `settlesAt` it is closed. `replay` or `replayAll` must follow. */
   write(leaf: Leaf, settlesAt: number | undefined) {
     const branch = this.#slots + leaf.slot;
-    const start = branch * (this.#resources + 1);
+    const start = branch * this.#width;
     this.#best[branch] = settlesAt === undefined ? undefined : leaf;
-    if (settlesAt === undefined)
-      return void this.#most.fill(Number.NEGATIVE_INFINITY, start, start + this.#resources + 1);
+    if (settlesAt === undefined) return void this.#most.fill(Number.NEGATIVE_INFINITY, start, start + this.#width);
     for (let resource = 0; resource < this.#resources; resource++)
       this.#most[start + resource] = leaf.node.free(resource);
     this.#most[start + this.#resources] = -settlesAt;
+    this.#most[start + this.#resources + 1] = opennessOf(leaf.node);
   }
 
   /** Plays a leaf's matches again, as far up as they change anything. */
@@ -115,7 +133,7 @@ export class Pool {
     const right = this.#best[2 * branch + 1];
     this.#best[branch] = left && (!right || precedes(left, right)) ? left : right;
     const most = this.#most;
-    const width = this.#resources + 1;
+    const width = this.#width;
     let changed = false;
     for (let to = branch * width, from = 2 * to, end = to + width; to < end; to++, from++) {
       const larger = Math.max(most[from] ?? 0, most[from + width] ?? 0);
@@ -127,7 +145,7 @@ export class Pool {
 
   /** Doubles the slots, and gives the first new one. */
   #grow(): number {
-    const [slots, width] = [this.#slots, this.#resources + 1];
+    const [slots, width] = [this.#slots, this.#width];
     const most = new Float64Array(4 * slots * width).fill(Number.NEGATIVE_INFINITY);
     most.set(this.#most.subarray(slots * width), 2 * slots * width);
     const empty = (length: number) => new Array<Leaf | undefined>(length).fill(undefined);

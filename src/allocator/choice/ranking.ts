@@ -124,7 +124,7 @@ export class Ranking {
     const nodes = failure ? [...context.index.spares] : [];
     if (rules.prefer.length + rules.scores.length + this.#followers.size === 0 && !workload.scores) return nodes;
     return nodes.concat(
-      [...rules.prefer, ...rules.scores].flatMap((rule) => [...(rule.only?.(this.#request.siteFor(rule)) ?? [])]),
+      [...rules.prefer, ...rules.scores].flatMap((rule) => this.#request.onlyNodesFor(rule) ?? []),
       [...this.#followers.keys()].flatMap(hostsOf),
       [...(workload.scores?.keys() ?? [])],
     );

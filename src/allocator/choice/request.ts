@@ -37,6 +37,8 @@ export interface Terms {
   tally?: Tally;
   /** Asks whether a domain is eligible, which `spread` rules cannot have a say in. */
   ignoresSkew?: boolean;
+  /** Asks whether the ceiling is all that holds it back. */
+  ignoresCeiling?: boolean;
 }
 
 /** The question where one replica could go. Deciding, explaining and counting capacity all ask it. */
@@ -87,7 +89,7 @@ export class Request {
     this.site = new Site(subject, census, 'arriving', (accepts) => this.#couldTake(accepts));
     this.shunned = survey.backoff.shunned;
     this.isFurther = tally.total - survey.idle - Number(replacing?.serving ?? false) > 0;
-    this.capped = survey.zoneLoss === 'tiered' && this.isFurther;
+    this.capped = survey.zoneLoss === 'tiered' && this.isFurther && !terms.ignoresCeiling;
     const mentions = context.relations.mentionsOf(workload);
     this.guards = mentions.length > 0 ? mentions.filter((one) => isApart(one) && roleIn(one) !== 'primary') : mentions;
     this.view = context.index.view(this.rules, workload.spec.spread.includes('node') ? tally : undefined);
@@ -135,6 +137,12 @@ export class Request {
     if (!apart && !this.view.leaves.has(node)) return this.rules.require.find((rule) => rule.fixed?.(node) === false);
     for (const rule of this.rules.live) if ('apart' in rule.spec === apart && !this.holds(rule, node)) return rule;
     return undefined;
+  }
+
+  /** The only nodes on which a rule can hold, if it can name them and they are no more than `most`. */
+  onlyNodesFor(rule: Rule, most?: number): Node[] | undefined {
+    const domains = rule.only?.(this.siteFor(rule));
+    return domains && this.context.index.domains.nodesOfAll(rule.per ?? 'node', domains, most);
   }
 
   /** A workload near the node that must be apart from this one. */

@@ -12,11 +12,7 @@ const inOrderOfMaking = (a: Copy, b: Copy) => a.placedAt - b.placedAt || a.place
 
 /** Whether only a change to a copy or its node can make it unwanted. Skew is mended by moves, and condemns no copy. */
 const judgesEachAlone = ({ spec, rules, workload }: Case) =>
-  workload.deployed &&
-  !spec.exclusive &&
-  spec.groups === 1 &&
-  spec.replicas !== 'all' &&
-  rules.both.live.every((rule) => 'spread' in rule.spec);
+  workload.deployed && !spec.exclusive && spec.groups === 1 && rules.both.live.every((rule) => 'spread' in rule.spec);
 
 /** Of a copy that is kept: it is a standby that serves or is on its way to, and no stage has business with it. */
 function isQuiet(copy: Copy, { subject, tally, judge }: Survey): boolean {

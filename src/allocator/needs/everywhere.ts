@@ -19,10 +19,11 @@ export function coverEveryNode(survey: Survey, { good, unwanted }: Members) {
   const request = new Request(survey);
   context.watches.statuses(subject);
   if (request.rules.live.some((rule) => !('with' in rule.spec))) context.watches.anything(subject);
-  const taken = new Set([...workload.copies].map((copy) => copy.node));
+  const { census } = request.site;
+  const isTaken = (node: Node) => census.count('node', node) + census.lingering(node) > 0;
   const isAllowed = (node: Node) => !request.brokenRule(node, false) && !request.brokenRule(node, true);
   survey.needs = [...request.view.leaves.keys()]
-    .filter((node) => node.open && !taken.has(node) && isAllowed(node))
+    .filter((node) => !isTaken(node) && node.open && isAllowed(node))
     .sort(byName)
     .map(
       (node): Need => ({
@@ -32,5 +33,5 @@ export function coverEveryNode(survey: Survey, { good, unwanted }: Members) {
         node,
       }),
     );
-  survey.wanted = good.length + survey.revive.length + survey.needs.length;
+  survey.wanted = good.length + survey.quiet.count + survey.revive.length + survey.needs.length;
 }

@@ -1,32 +1,59 @@
 import { byIndex, type Copy } from '../../cluster/replica.ts';
-import { compareRanks } from '../choice/ranking.ts';
 import { domainOf } from '../choice/tally.ts';
+
+/** A small whole number for each copy. */
+type Column = number[];
+
+/** Sorts rows by columns, the first of which counts most, and keeps their order on a tie. It takes linear time. */
+function sortedBy(columns: Column[], rows: number[]): number[] {
+  let sorted = rows;
+  for (const column of columns.toReversed()) {
+    const buckets: number[][] = [];
+    for (const row of sorted) {
+      const key = column[row] ?? 0;
+      while (buckets.length <= key) buckets.push([]);
+      buckets[key]?.push(row);
+    }
+    if (buckets.length < 2) continue;
+    sorted = [];
+    for (const bucket of buckets) for (const row of bucket) sorted.push(row);
+  }
+  return sorted;
+}
 
 /**
  * Orders copies so that every start of the list is spread as well as it can be: scaling down drops the end. A copy's
  * place in each of its domains stands for the count that it would have met on arriving, so sorting by those places
- * is what placing them one by one would give. `tier` outranks spread, and `weakness` breaks its ties before the index.
+ * is what placing them one by one would give. `tier` outranks spread, and `weakness` breaks its ties before the index;
+ * both count from 0.
  */
 export function keepOrder(
-  copies: Copy[],
+  given: Copy[],
   spread: string[],
   tier: (copy: Copy) => number,
   weakness: (copy: Copy) => number,
 ): Copy[] {
-  const items = copies
-    .toSorted((a, b) => weakness(a) - weakness(b) || byIndex(a, b))
-    .map((copy, order) => ({ copy, rank: [tier(copy), ...spread.map(() => 0), 0, order] }));
-  const sort = () => items.sort((a, b) => compareRanks(a.rank, b.rank));
+  const copies = given.toSorted(byIndex);
+  const rows = sortedBy([copies.map(weakness)], [...copies.keys()]);
+  const columns = [copies.map(tier), ...spread.map((): Column => []), []];
+  const inOrder = () =>
+    sortedBy(
+      columns.filter(({ length }) => length > 0),
+      rows,
+    );
   const finestFirst = spread.toReversed().sort((a, b) => Number(b === 'node') - Number(a === 'node'));
   for (const label of finestFirst) {
     const seen = new Map<string, number>();
-    for (const { copy, rank } of sort()) {
-      const domain = domainOf(copy.node, label);
+    const domains = copies.map(({ node }) => domainOf(node, label));
+    const places = rows.map(() => 0);
+    for (const row of inOrder()) {
+      const domain = domains[row] ?? '';
       const place = seen.get(domain) ?? 0;
+      places[row] = place;
       seen.set(domain, place + 1);
-      rank[1 + spread.indexOf(label)] = label === 'node' ? Math.min(place, 1) : place;
-      if (label === 'node') rank[1 + spread.length] = place;
     }
+    columns[1 + spread.indexOf(label)] = label === 'node' ? places.map((place) => Math.min(place, 1)) : places;
+    if (label === 'node') columns[1 + spread.length] = places;
   }
-  return sort().map(({ copy }) => copy);
+  return inOrder().flatMap((row) => copies[row] ?? []);
 }

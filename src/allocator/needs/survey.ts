@@ -147,8 +147,8 @@ export class Survey {
 
   /** The kept copies, those first whose leaving would help the spread most. */
   worstSpreadFirst(labels: string[]): Copy[] {
-    const strength = (copy: Copy) => (copy.role !== 'standby' ? -2 : -Number(copy.busy));
-    return keepOrder(this.allKept, labels, () => 0, strength).reverse();
+    const weakness = (copy: Copy) => (copy.role !== 'standby' ? 0 : 2 - Number(copy.busy));
+    return keepOrder(this.allKept, labels, () => 0, weakness).reverse();
   }
 
   /** What keeps any of its replicas from being started. */

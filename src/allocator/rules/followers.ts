@@ -3,6 +3,7 @@ import { byName, type Node } from '../../cluster/node.ts';
 import { NOTHING, plus, type Vector } from '../../cluster/size.ts';
 import type { Case } from '../case.ts';
 import { lacking } from '../choice/room.ts';
+import { domainOf } from '../choice/tally.ts';
 import { isSeated } from './neighbours.ts';
 import { isWith, type Mention, roleIn } from './relations.ts';
 
@@ -45,7 +46,7 @@ export function stranded(followers: Map<Case, string>, node: Node, taken: Vector
   let wanted = NOTHING;
   for (const [follower, per] of followers) {
     if (per !== 'node') {
-      const around = [...follower.context.index.domains.around([node], per)];
+      const around = [...follower.context.index.domains.nodes(per, domainOf(node, per))];
       const suits = (near: Node) =>
         mayRunOn(follower, near) && (runsOn(follower, near) || lacking(near, follower.workload.size.grains) < 0);
       if (!around.some(suits)) count++;

@@ -15,8 +15,8 @@ export const isSeated = (copy: Copy) => copy.node.copies.has(copy);
 export interface Neighbours {
   /** Whether the node's domain has one. */
   near(node: Node, site: Site): boolean;
-  /** The nodes that have one. */
-  hosts(site: Site): Node[];
+  /** The domains that have one. */
+  domains(site: Site): Set<string>;
 }
 
 export function neighbours(
@@ -29,15 +29,14 @@ export function neighbours(
     workload !== site.subject.workload && others.members.has(workload);
   const holdsMatter = (site: Site) => holdsCount && site.moment === 'arriving';
 
-  const hosts = perSite((site) =>
+  const hosts = (site: Site) =>
     [...others.members]
       .filter((workload) => isOther(workload, site))
       .flatMap(({ copies, holds }) => [
         ...[...copies].filter((copy) => isSeated(copy) && counts(copy, site)),
         ...(holdsMatter(site) ? holds : []),
       ])
-      .map(({ node }) => node),
-  );
+      .map(({ node }) => node);
   const domains = perSite((site) => new Set(hosts(site).map((node) => domainOf(node, per))));
 
   function near(node: Node, site: Site) {
@@ -46,5 +45,5 @@ export function neighbours(
     return holdsMatter(site) && node.holds.some(({ workload }) => isOther(workload, site));
   }
 
-  return { near, hosts };
+  return { near, domains };
 }

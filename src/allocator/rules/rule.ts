@@ -43,8 +43,8 @@ export interface Meaning {
   per?: string;
   /** The workloads that it looks at. */
   others?: Selector;
-  /** Set if it can hold only on a few nodes that are cheap to list. */
-  only?(site: Site): Iterable<Node> | undefined;
+  /** Set if it can hold only in a few domains of `per` that are cheap to list. */
+  only?(site: Site): string[] | undefined;
   /** Set if replicas break it together: the fewest that must leave, of copies given in the order of keeping. */
   offenders?(copies: Copy[]): Copy[];
 }

@@ -19,6 +19,16 @@ function compile(spec: RuleSpec, subject: Case): Rule {
   throw new Error(`no rule is of the kind ${JSON.stringify(spec)}`);
 }
 
+/** Wishes about named nodes differ for every workload, and each would cost a view of the whole cluster. */
+function keptOutOfIndex(rule: Rule): Rule {
+  const { spec } = rule;
+  const test = 'match' in spec ? spec.match : 'avoid' in spec ? spec.avoid : [];
+  const named = Array.isArray(test) ? undefined : test.node;
+  if (named === undefined || (typeof named === 'object' && !Array.isArray(named))) return rule;
+  const names = [named].flat().map(String);
+  return { ...rule, fixed: undefined, only: 'match' in spec ? () => names : undefined };
+}
+
 /** The rules that bind a placement. */
 export class RuleSet {
   readonly require: Rule[];
@@ -68,7 +78,9 @@ export function rulebookOf(subject: Case): Rulebook {
   if (require.length + prefer.length + scores.length === 0)
     return { replica: NO_RULES, role: NO_RULES, both: NO_RULES, perNode };
   const compiled = (specs: RuleSpec[]) => specs.map((spec) => compile(spec, subject));
-  const both = new RuleSet(compiled(require), compiled(prefer), compiled(scores));
+  // Scores that can move a running replica are compared pool by pool.
+  const scored = subject.spec.stickiness === null ? compiled(scores).map(keptOutOfIndex) : compiled(scores);
+  const both = new RuleSet(compiled(require), compiled(prefer).map(keptOutOfIndex), scored);
   return {
     replica: both.filter((rule) => !rule.spec.for),
     role: both.filter((rule) => Boolean(rule.spec.for)),

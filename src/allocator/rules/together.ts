@@ -2,7 +2,7 @@ import { domainOf, Tally } from '../choice/tally.ts';
 import { perSite, type RuleKind } from './rule.ts';
 
 /** The node is in the domain of this workload's other replicas; if they are scattered, of most of them. */
-export const together: RuleKind = (spec, { context }) => {
+export const together: RuleKind = (spec) => {
   if (!('together' in spec)) return undefined;
   const { together: per } = spec;
   const home = perSite(({ census }) => census.fullest(per));
@@ -12,7 +12,7 @@ export const together: RuleKind = (spec, { context }) => {
     holds: (node, site) => (home(site) ?? domainOf(node, per)) === domainOf(node, per),
     only(site) {
       const domain = home(site);
-      return domain === undefined ? undefined : context.index.domains.nodes(per, domain);
+      return domain === undefined ? undefined : [domain];
     },
     detail: (node, site) => `is in ${per} ${node.domain(per) ?? '(none)'}, and the others in ${home(site) || '(none)'}`,
     offenders(copies) {

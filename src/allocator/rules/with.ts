@@ -17,12 +17,12 @@ export const beside: RuleKind = (spec, { context, spec: own }) => {
     return copy.node.reachable && copy.state !== 'halted';
   }
 
-  const { near, hosts } = neighbours(others, per, counts, { holdsCount: false });
+  const { near, domains } = neighbours(others, per, counts, { holdsCount: false });
   return {
     per,
     others,
     holds: (node, site) => node.domain(per) !== undefined && near(node, site),
-    only: (site) => context.index.domains.around(hosts(site), per),
+    only: (site) => [...domains(site)],
     detail: () => `its ${per} has no ${role ?? 'replica'} of ${others.name}`,
   };
 };

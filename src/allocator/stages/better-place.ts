@@ -21,6 +21,8 @@ export interface Improvement {
   reason: Motive['reason'];
   /** The copies, if any, for which a search is worth it; the likeliest first. Sets the watches for there being more. */
   suspects(survey: Survey): Copy[];
+  /** Whether there are any, if that is quicker to tell. */
+  hasSuspects?(survey: Survey): boolean;
   gain(copy: Copy, request: Request, ranking: Ranking): Gain | undefined;
 }
 
@@ -71,12 +73,12 @@ const spare: Improvement = {
   gain: () => ({}),
 };
 
+const isUneven = (survey: Survey) => survey.subject.spec.spread.some((label) => survey.skew(label) > 1);
+
 const spread: Improvement = {
   reason: 'spread',
-  suspects(survey) {
-    const labels = survey.subject.spec.spread;
-    return labels.some((label) => survey.skew(label) > 1) ? survey.worstSpreadFirst(labels) : [];
-  },
+  hasSuspects: isUneven,
+  suspects: (survey) => (isUneven(survey) ? survey.worstSpreadFirst(survey.subject.spec.spread) : []),
   gain({ node: home }, _, ranking) {
     const below = ranking.spreadOf(home);
     return {

@@ -2,6 +2,7 @@
 import type { Copy } from '../../cluster/replica.ts';
 import type { Hindrance } from '../../contract/commands.ts';
 import { awaitPlace, relyOn } from '../agenda/awaiting.ts';
+import { choose } from '../choice/choose.ts';
 import { firstPlace } from '../choice/placing.ts';
 import type { Request } from '../choice/request.ts';
 import type { Survey } from '../needs/survey.ts';
@@ -28,8 +29,17 @@ function awaitsPartner({ subject: { spec, context } }: Survey): boolean {
   );
 }
 
+/** Whether some node would do but for the ceiling. */
+function isHeld(request: Request): boolean {
+  const uncapped = request.with({ ignoresCeiling: true });
+  const choice = choose(uncapped);
+  if (choice) relyOn(uncapped, choice.node);
+  else awaitPlace(uncapped);
+  return choice !== undefined;
+}
+
 function lackOfRoom(survey: Survey, request: Request | undefined): Hindrance {
-  return awaitsPartner(survey) ? 'dependency' : request?.capped ? 'held' : 'no-room';
+  return awaitsPartner(survey) ? 'dependency' : request?.capped && isHeld(request) ? 'held' : 'no-room';
 }
 
 /** `pending`: the next decision will start some, so it is too early to say. */

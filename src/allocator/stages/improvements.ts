@@ -85,7 +85,7 @@ export const improvements = (cluster: Cluster): Duty => ({
     const { survey } = subject;
     return (
       mayChallenge(subject) ||
-      (mayMove(survey) && IMPROVEMENTS.some((improvement) => improvement.suspects(survey).length > 0))
+      (mayMove(survey) && IMPROVEMENTS.some((one) => one.hasSuspects?.(survey) ?? one.suspects(survey).length > 0))
     );
   },
   turn,

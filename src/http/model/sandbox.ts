@@ -20,7 +20,7 @@ export class Sandbox {
   run<T>(trial: Trial<T>): T {
     this.mirror.refresh();
     try {
-      return trial(this.#machine, this.#worker);
+      return trial(this.#worker.wake(this.#machine), this.#worker);
     } catch (error) {
       // A fold that was cut short may have told no observer. A caller's mistake is found before anything is changed.
       if (!(error instanceof InputError)) this.mirror.detach();

@@ -13,7 +13,9 @@ const other = fc.oneof(workload, one({ tier: 'front' }, { tier: 'back' }));
 const relation = { role: sometimes(one('primary', 'standby')), per: sometimes(one('rack', 'zone')) };
 
 const rule = fc.oneof(
-  fc.record({ match: one({ disk: 'ssd' }, { zone: ['a', 'b'] }, { age: { lt: 3 } }, { node: ['n3', 'n4', 'n5', 'n6'] }) }),
+  fc.record({
+    match: one({ disk: 'ssd' }, { zone: ['a', 'b'] }, { age: { lt: 3 } }, { node: ['n3', 'n4', 'n5', 'n6'] }),
+  }),
   fc.record({ avoid: one({ rack: 'r0' }, { node: ['n1', 'n2'] }) }),
   fc.record({ with: other, ...relation }),
   fc.record({ apart: other, ...relation }),
@@ -55,7 +57,7 @@ const specOf = (kind) =>
     revision: one('1', '1', '2'),
     labels: fc.record({ tier: one('front', 'back', 'none', 'none') }),
     priority: one(0, 0, 0, 1, 2),
- owner: sometimes(one('w1', 'team')),
+    owner: sometimes(one('w1', 'team')),
     spread: sometimes(one([], ['zone'], ['node', 'zone', 'rack'], ['rack', 'node'])),
     require: rules({ evict: sometimes(one(true)) }),
     prefer: rules({}),

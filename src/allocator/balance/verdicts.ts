@@ -61,7 +61,7 @@ export class Destinations {
     const isStranded = survey.departureOf(copy) !== undefined;
     this.request = new Request(survey, { replacing: copy, role: withRole ? 'rules' : undefined, tally });
     this.ranking = new Ranking(this.request);
-    this.#isNoWorse = isStranded ? () => true : noWorse(copy, this.ranking).accepts;
+    this.#isNoWorse = isStranded ? () => true : noWorse(copy, this.request, this.ranking).accepts;
     this.#score = isStranded ? Number.NEGATIVE_INFINITY : this.ranking.scoreOf(copy.node);
   }
 

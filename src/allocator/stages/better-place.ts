@@ -29,13 +29,29 @@ export interface Improvement {
 /** A rank begins with whether the node is a spare, and the look ahead. */
 const AHEAD = 2;
 
-export function noWorse({ node: home }: Copy, ranking: Ranking): Required<Pick<Gain, 'below' | 'accepts'>> {
+/** A replica stays in its domain if leaving would put that further behind the fullest than a required rule allows. */
+function keepsSkew(home: Node, { rules, site: { census } }: Request): (node: Node) => boolean {
+  const binding = rules.live.flatMap(({ spec }) => {
+    if (!('spread' in spec) || spec.for) return [];
+    const most = census.countIn(spec.spread, census.fullest(spec.spread) ?? '');
+    return most - census.count(spec.spread, home) > spec.maxSkew ? [spec.spread] : [];
+  });
+  return (node) => binding.every((label) => node.domain(label) === home.domain(label));
+}
+
+export function noWorse(
+  { node: home }: Copy,
+  request: Request,
+  ranking: Ranking,
+): Required<Pick<Gain, 'below' | 'accepts'>> {
+  const isEven = home.drain ? () => true : keepsSkew(home, request);
   const [spread, preferences] = [ranking.spreadOf(home), ranking.preferencesOf(home)];
   return {
     below: [...spread, Number.POSITIVE_INFINITY],
     accepts: (node) =>
       compareRanks(ranking.spreadOf(node).slice(AHEAD), spread.slice(AHEAD)) <= 0 &&
-      compareRanks(ranking.preferencesOf(node), preferences) <= 0,
+      compareRanks(ranking.preferencesOf(node), preferences) <= 0 &&
+      isEven(node),
   };
 }
 
@@ -45,8 +61,8 @@ const softDrain: Improvement = {
     kept.filter(
       ({ node: { drain }, role }) => drain?.soft && (!drain.only || (drain.only === 'standbys' && role === 'standby')),
     ),
-  gain(copy, _, ranking) {
-    const { below, accepts } = noWorse(copy, ranking);
+  gain(copy, request, ranking) {
+    const { below, accepts } = noWorse(copy, request, ranking);
     return { below, accepts: (node) => accepts(node) && ranking.scoreOf(node) >= ranking.scoreOf(copy.node) };
   },
 };
@@ -79,12 +95,12 @@ const spread: Improvement = {
   reason: 'spread',
   hasSuspects: isUneven,
   suspects: (survey) => (isUneven(survey) ? survey.worstSpreadFirst(survey.subject.spec.spread) : []),
-  gain({ node: home }, _, ranking) {
-    const below = ranking.spreadOf(home);
+  gain({ node: home }, request, ranking) {
+    const [below, isEven] = [ranking.spreadOf(home), keepsSkew(home, request)];
     return {
       optional: true,
       below,
-      accepts: (node) => compareRanks(ranking.spreadOf(node).slice(AHEAD), below.slice(AHEAD)) < 0,
+      accepts: (node) => compareRanks(ranking.spreadOf(node).slice(AHEAD), below.slice(AHEAD)) < 0 && isEven(node),
     };
   },
 };
@@ -102,10 +118,11 @@ const score: Improvement = {
     const worstFirst = rated.sort((a, b) => a.score - b.score || b.copy.replica.index - a.copy.replica.index);
     return worstFirst.filter((one) => best - one.score > (spec.stickiness ?? 0)).map(({ copy }) => copy);
   },
-  gain(copy, { subject: { rules, spec } }, ranking) {
+  gain(copy, request, ranking) {
+    const { rules, spec } = request.subject;
     const least = fixedScore(rules.replica.scores, copy.node) + (spec.stickiness ?? 0);
     const gains = (node: Node) => fixedScore(rules.replica.scores, node) > least;
-    const { below, accepts } = noWorse(copy, ranking);
+    const { below, accepts } = noWorse(copy, request, ranking);
     const pools = (pool: Pool) => pool.leaves.size > 0 && gains(pool.leaves.keys().next().value ?? copy.node);
     return { optional: true, below, pools, accepts: (node) => gains(node) && accepts(node) };
   },

@@ -1,7 +1,8 @@
-// The two faults of kafkajs 2.2.4 that none of its options or hooks can mend. Its version is pinned for their sake.
+// The faults of kafkajs 2.2.4 that none of its options or hooks can mend. Its version is pinned for their sake.
 import { createRequire } from 'node:module';
 import { BATCH_LIMIT_BYTES, Oversized } from './codecs.ts';
 import type { RawRecord } from './reader.ts';
+import { encodeRecord, type Numbered } from './records.ts';
 
 const require = createRequire(import.meta.url);
 
@@ -15,6 +16,12 @@ const ENOUGH = { records: 20_000, bytes: 8 << 20 };
 /** Where the fields of a record batch stand, from Kafka's message format. */
 const BATCH = { length: 8, body: 12, attributes: 21, lastOffsetDelta: 23, producerId: 43, count: 57, records: 61 };
 const TRANSACTIONAL = 0x10;
+
+/** Only for a module whose users kafkajs loads at its first request of their kind. */
+function replace(module: string, exports: unknown): void {
+  require(module);
+  Object.assign(require.cache[require.resolve(module)] ?? {}, { exports });
+}
 
 /** It sets a timer of no length after each response, and again when that fires, with nothing to send. */
 function stopIdleSpinning(): void {
@@ -46,7 +53,6 @@ function standIn(batch: Buffer): RawRecord {
 function boundDecoding(): void {
   const Decoder = require('kafkajs/src/protocol/decoder.js');
   const decodeBatch = require('kafkajs/src/protocol/recordBatch/v0/decoder.js');
-  const path = require.resolve('kafkajs/src/protocol/requests/fetch/v4/decodeMessages.js');
 
   async function recordsOf(batch: Buffer): Promise<RawRecord[]> {
     if (batch.readInt32BE(BATCH.count) > BATCH_LIMIT_RECORDS) return [standIn(batch)];
@@ -74,12 +80,19 @@ function boundDecoding(): void {
     return records;
   }
 
-  // kafkajs loads the modules that use this one at its first fetch.
-  require(path);
-  Object.assign(require.cache[path] ?? {}, { exports: decodeMessages });
+  replace('kafkajs/src/protocol/requests/fetch/v4/decodeMessages.js', decodeMessages);
+}
+
+function cheapenEncoding(): void {
+  replace('kafkajs/src/protocol/recordBatch/record/v0/index.js', (record: Numbered) => {
+    const buffer = encodeRecord(record);
+    // As much of its `Encoder` as a batch looks at.
+    return { buf: buffer, buffer };
+  });
 }
 
 export function patchKafkajs(): void {
   stopIdleSpinning();
   boundDecoding();
+  cheapenEncoding();
 }

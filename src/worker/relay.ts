@@ -54,8 +54,13 @@ export class Relay {
     return this.#sending.below(WAITING_BYTES);
   }
 
+  /** Resolves once all that was offered is sent, or sending has failed. */
+  sent(): Promise<void> {
+    return this.#sending.drained();
+  }
+
   async finish(): Promise<void> {
-    await this.#sending.drained();
+    await this.sent();
     this.#finishing.abort();
     await this.#keeping.drained();
   }

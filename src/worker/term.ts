@@ -15,6 +15,8 @@ import type { Worker } from './worker.ts';
 const INPUTS_A_SLICE = 250;
 /** Whatever waits to be written stands in front of the next urgent command. */
 const WAITING_BYTES = 1 << 20;
+/** A decision that took longer than this is followed by a pause for the network. */
+const LONG_DECISION_MS = 10;
 const IDLE_MS = 1000;
 /** A process that stood still for this long may have missed input, so it catches up before any timer fires. */
 const STALL_MS = 3000;
@@ -121,7 +123,9 @@ class Term {
       const isCaughtUp = this.#input >= backlogEnd;
       if (isCaughtUp) onReady();
       const hasMore = isCaughtUp && this.#worker.decide(now);
+      const tookMs = Date.now() - now;
       await this.#hand([], this.#input);
+      if (hasMore && tookMs > LONG_DECISION_MS) await this.#flush(tookMs / 2);
       await this.#snapshotIfDue();
       if (hasMore || this.#delivery || this.#ended.signal.aborted) continue;
       const wake = isCaughtUp ? this.#worker.nextWake() : Number.POSITIVE_INFINITY;
@@ -172,6 +176,19 @@ class Term {
     this.#input = input;
     await this.#writing.below(WAITING_BYTES);
     await yieldToIo();
+  }
+
+  /**
+   * A commit and its relay take several round trips. If each had to wait out a long decision, another cluster's command
+   * would wait out a dozen. The limit keeps a distant broker from idling the worker.
+   */
+  async #flush(limitMs: number): Promise<void> {
+    const flushed = new Bell();
+    void this.#writing
+      .drained()
+      .then(() => this.#relay?.sent())
+      .then(() => flushed.ring());
+    await flushed.wait(this.#ended.signal, limitMs);
   }
 
   async #write(writer: Writer, batch: Work[]): Promise<void> {

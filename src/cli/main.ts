@@ -43,7 +43,7 @@ try {
     // Only the verb that runs is loaded, and it declares its own arguments.
     if (name === chosen) (await load?.())?.declare(command);
   }
-  await program.hook('preAction', tuneEngine).parseAsync();
+  await program.hook('preAction', (_, verb) => tuneEngine(verb.name())).parseAsync();
 } catch (error) {
   process.exitCode = report(error);
 }

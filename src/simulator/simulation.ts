@@ -78,7 +78,11 @@ export class Simulation {
   *#runUntil(end: number): Generator<Sealed[]> {
     for (;;) {
       yield* this.#answerDue();
-      while (this.worker.decide(this.#now)) yield this.#drain();
+      while (this.worker.decide(this.#now)) {
+        yield this.#drain();
+        // As a real executor would, it answers while a long batch is still being decided.
+        if (this.#answers.length >= BATCH) yield* this.#answerDue();
+      }
       yield this.#drain();
       const answer = this.#nextAnswer()?.due ?? Number.POSITIVE_INFINITY;
       const lively = Math.min(answer, this.worker.nextWake({ hopeless: false }));

@@ -1,7 +1,8 @@
 // Finds the best node for a request by branch and bound over the index. test/allocator holds it equal to a full scan.
 import type { Node } from '../../cluster/node.ts';
 import type { Why } from '../../contract/entries.ts';
-import { type Demand, type Leaf, OPEN_TO, type Pool } from './pool.ts';
+import type { Demand, Leaf, Pool } from './pool.ts';
+import { OPEN_TO } from './readings.ts';
 import { compareRanks, type Rank, Ranking } from './ranking.ts';
 import type { Request } from './request.ts';
 

@@ -4,6 +4,7 @@ import { NOTHING, type Vector } from '../../cluster/size.ts';
 import { NO_RULES, type RuleSet } from '../rules/rulebook.ts';
 import { ChangeLog } from './change-log.ts';
 import { Domains } from './domains.ts';
+import { Readings } from './readings.ts';
 import type { Tally } from './tally.ts';
 import { View } from './view.ts';
 import { ZoneLoads } from './zone-loads.ts';
@@ -22,7 +23,8 @@ export class NodeIndex implements Observer {
   readonly facts = new ChangeLog();
   /** Nodes that changed in any way. */
   readonly loads = new ChangeLog();
-  spares = new Set<Node>();
+  readonly readings = new Readings(this);
+ spares = new Set<Node>();
   #era = 0;
   #resources = 0;
   #policy: Cluster['policy'];

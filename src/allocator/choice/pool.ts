@@ -1,9 +1,11 @@
 import type { Node, Zone } from '../../cluster/node.ts';
 import { at, type Vector } from '../../cluster/size.ts';
+import { OTHER_FIGURES, type Reading } from './readings.ts';
 
 /** A node's place in a pool, with the figures by which it is ordered there. */
 export interface Leaf {
   readonly node: Node;
+  readonly reading: Reading;
   readonly pool: Pool;
   readonly slot: number;
   /** Replicas of the one workload that the pool serves, if it serves only one. */
@@ -12,21 +14,12 @@ export interface Leaf {
   replicas: number;
 }
 
-/** Whom a node is open to, apart from the owners of what it holds. */
-export const OPEN_TO = { nobody: 0, sharers: 1, anybody: 2 };
-
 /** What a search asks of a branch. */
 export interface Demand {
   grains: Vector;
   settledBy: number;
   openTo: number;
 }
-
-const opennessOf = ({ exclusives, copies, holds }: Node) =>
-  exclusives > 0 ? OPEN_TO.nobody : copies.size + holds.length > 0 ? OPEN_TO.sharers : OPEN_TO.anybody;
-
-/** A branch has so many figures besides its room. */
-const OTHER_FIGURES = 2;
 
 const precedes = (a: Leaf, b: Leaf) =>
   a.own !== b.own
@@ -39,8 +32,8 @@ const precedes = (a: Leaf, b: Leaf) =>
 
 /**
  * Nodes of one zone that a workload's fixed rules rate alike, in a tournament tree. Branch 1 is the root, and branch
- * `b` has the halves `2b` and `2b + 1`. Each knows its best open node, the most room that any of its nodes has in
- * each resource, and when the first of them settles; so a search can pass over it in one look.
+ * `b` has the halves `2b` and `2b + 1`. Each knows its best open node, and the most of each figure in its nodes'
+ * readings; so a search can pass over it in one look.
  */
 export class Pool {
   zone: Zone;
@@ -48,13 +41,13 @@ export class Pool {
   readonly preferred: boolean[];
   /** The sum of the fixed scores. */
   readonly score: number;
-  readonly leaves = new Map<Node, Leaf>();
+  /** How many nodes it has. */
+  size = 0;
   readonly #resources: number;
   readonly #width: number;
   #slots = 1;
   #vacant = [0];
   #best: (Leaf | undefined)[] = [undefined, undefined];
-  /** For each branch: its room in each resource, its negated time of settling, and its openness. Larger is better in all. */
   #most: Float64Array;
 
   constructor(zone: Zone, preferred: boolean[], score: number, resources: number) {
@@ -87,32 +80,32 @@ export class Pool {
     return -this.room(branch, this.#resources) <= settledBy && this.room(branch, this.#resources + 1) >= openTo;
   }
 
-  add(node: Node): Leaf {
+  add(node: Node, reading: Reading): Leaf {
     const slot = this.#vacant.pop() ?? this.#grow();
-    const leaf = { node, pool: this, slot, own: 0, load: 0, replicas: 0 };
+    const leaf = { node, reading, pool: this, slot, own: 0, load: 0, replicas: 0 };
     // A zone that was emptied and filled again is another object of the same name.
     this.zone = node.zone;
-    this.leaves.set(node, leaf);
+    this.size++;
     return leaf;
   }
 
   remove(leaf: Leaf) {
-    this.write(leaf, undefined);
+    const branch = this.#slots + leaf.slot;
+    this.#best[branch] = undefined;
+    this.#most.fill(Number.NEGATIVE_INFINITY, branch * this.#width, (branch + 1) * this.#width);
     this.replay(leaf);
-    this.leaves.delete(leaf.node);
+    this.size--;
     this.#vacant.push(leaf.slot);
   }
 
-  /** Enters a node's figures; without `settlesAt` it is closed. `replay` or `replayAll` must follow. */
-  write(leaf: Leaf, settlesAt: number | undefined) {
+  /** Enters a node's reading. `replay` or `replayAll` must follow. */
+  write(leaf: Leaf) {
+    const { load, replicas, most } = leaf.reading;
     const branch = this.#slots + leaf.slot;
-    const start = branch * this.#width;
-    this.#best[branch] = settlesAt === undefined ? undefined : leaf;
-    if (settlesAt === undefined) return void this.#most.fill(Number.NEGATIVE_INFINITY, start, start + this.#width);
-    for (let resource = 0; resource < this.#resources; resource++)
-      this.#most[start + resource] = leaf.node.free(resource);
-    this.#most[start + this.#resources] = -settlesAt;
-    this.#most[start + this.#resources + 1] = opennessOf(leaf.node);
+    leaf.load = load;
+    leaf.replicas = replicas;
+    this.#best[branch] = most[0] === Number.NEGATIVE_INFINITY ? undefined : leaf;
+    for (let i = 0; i < this.#width; i++) this.#most[branch * this.#width + i] = at(most, i);
   }
 
   /** Plays a leaf's matches again, as far up as they change anything. */

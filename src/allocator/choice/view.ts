@@ -14,6 +14,7 @@ export class View {
   readonly #rules: RuleSet;
   #factsCursor = -1;
   #loadCursor = -1;
+  #readingCursor = -1;
   #era = -1;
 
   constructor(index: NodeIndex, rules: RuleSet, tally?: Tally) {
@@ -23,21 +24,23 @@ export class View {
   }
 
   refresh(): this {
-    const { facts, loads, era, cluster } = this.#index;
+    const { facts, loads, readings, era } = this.#index;
     if (this.#loadCursor === loads.end && this.#era === era) return this;
+    readings.refresh();
     const joined = this.#era === era ? facts.since(this.#factsCursor) : undefined;
     if (!joined) {
       this.pools.clear();
       this.leaves.clear();
     }
     for (const node of joined ?? this.#candidates()) this.#classify(node);
-    // Under first fit, one node's coming or going changes the rank of all in its zone.
-    const reranked = joined?.length !== 0 && cluster.policy.firstFit > 0;
-    const changed = joined && !reranked ? loads.since(this.#loadCursor, this.leaves.size) : undefined;
-    if (changed) for (const node of changed) this.#update(node);
+    const shifted = joined && readings.changes.since(this.#readingCursor, this.leaves.size);
+    // The counts of a workload's own replicas are in no reading.
+    const recounted = this.tally ? loads.since(this.#loadCursor, this.leaves.size) : [];
+    if (joined && shifted && recounted) for (const nodes of [joined, shifted, recounted]) this.#update(nodes);
     else this.#updateAll();
     this.#factsCursor = facts.cursor();
     this.#loadCursor = loads.cursor();
+    this.#readingCursor = readings.changes.cursor();
     this.#era = era;
     return this;
   }
@@ -61,7 +64,7 @@ export class View {
     if (leaf) {
       leaf.pool.remove(leaf);
       this.leaves.delete(node);
-      if (leaf.pool.leaves.size === 0) this.pools.delete(keyOf(leaf.pool));
+      if (leaf.pool.size === 0) this.pools.delete(keyOf(leaf.pool));
     }
     if (!cluster.has(node) || require.some((rule) => rule.fixed?.(node) === false)) return;
     const rating = {
@@ -73,23 +76,21 @@ export class View {
     const pool =
       this.pools.get(key) ?? new Pool(node.zone, rating.preferred, rating.score, cluster.resources.all.length);
     this.pools.set(key, pool);
-    this.leaves.set(node, pool.add(node));
+    this.leaves.set(node, pool.add(node, this.#index.readings.of(node)));
   }
 
   #write(leaf: Leaf) {
-    const { node } = leaf;
-    const index = this.#index;
-    leaf.own = this.tally?.count('node', node) ?? 0;
-    leaf.load = index.loadOf(node);
-    leaf.replicas = node.copies.size;
-    leaf.pool.write(leaf, node.open && !index.spares.has(node) ? index.settlesAt(node) : undefined);
+    if (this.tally) leaf.own = this.tally.count('node', leaf.node);
+    leaf.pool.write(leaf);
   }
 
-  #update(node: Node) {
-    const leaf = this.leaves.get(node);
-    if (!leaf) return;
-    this.#write(leaf);
-    leaf.pool.replay(leaf);
+  #update(nodes: Node[]) {
+    for (const node of nodes) {
+      const leaf = this.leaves.get(node);
+      if (!leaf) continue;
+      this.#write(leaf);
+      leaf.pool.replay(leaf);
+    }
   }
 
   #updateAll() {

@@ -123,7 +123,7 @@ const score: Improvement = {
     const least = fixedScore(rules.replica.scores, copy.node) + (spec.stickiness ?? 0);
     const gains = (node: Node) => fixedScore(rules.replica.scores, node) > least;
     const { below, accepts } = noWorse(copy, request, ranking);
-    const pools = (pool: Pool) => pool.leaves.size > 0 && gains(pool.leaves.keys().next().value ?? copy.node);
+    const pools = (pool: Pool) => gains(pool.best(1)?.node ?? copy.node);
     return { optional: true, below, pools, accepts: (node) => gains(node) && accepts(node) };
   },
 };

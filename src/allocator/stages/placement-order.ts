@@ -1,4 +1,4 @@
-import { byName } from '../../cluster/node.ts';
+import { compareText } from '../../cluster/node.ts';
 import { isBytes } from '../../contract/quantity.ts';
 import type { Case } from '../case.ts';
 import { compareRanks, type Rank } from '../choice/ranking.ts';
@@ -67,7 +67,10 @@ export class Task {
 export interface Ticket {
   task: Task;
   rank: Rank;
+  /** The workload's, which is at hand here since most ranks tie. */
+  name: string;
 }
 
-export const compareTickets = (a: Ticket, b: Ticket) =>
-  compareRanks(a.rank, b.rank) || byName(a.task.subject.workload, b.task.subject.workload);
+export const ticketOf = (task: Task): Ticket => ({ task, rank: task.rank, name: task.subject.workload.name });
+
+export const compareTickets = (a: Ticket, b: Ticket) => compareRanks(a.rank, b.rank) || compareText(a.name, b.name);

@@ -13,7 +13,7 @@ import type { Stalled } from '../packing/stalled.ts';
 import { mentioned, precedes } from '../rules/relations.ts';
 import { isGang, requestsOf, tryTogether } from './attempts.ts';
 import { makeRoom, makeRoomForAll, release, releaseIdleHolds } from './making-room.ts';
-import { compareTickets, Task, type Ticket } from './placement-order.ts';
+import { compareTickets, Task, type Ticket, ticketOf } from './placement-order.ts';
 import { guarded, isOpen, type Stage } from './stage.ts';
 
 /** A replica that has waited is placed because of the event that gave it a node, too. */
@@ -158,7 +158,7 @@ export class Placement implements Stage {
     const goesOn = isOpen(subject) && guarded(subject, draft, () => advance(task, draft));
     if (goesOn && task.done < task.needs.length) {
       task.rerank();
-      this.#line.push({ task, rank: task.rank });
+      this.#line.push(ticketOf(task));
       return task;
     }
     this.#tasks.delete(subject);
@@ -174,7 +174,7 @@ export class Placement implements Stage {
       const task = isOpen(subject) && !subject.frozen ? taskOf(subject) : undefined;
       if (task && task.needs.length > 0) {
         this.#tasks.set(subject, task);
-        this.#line.push({ task, rank: task.rank });
+        this.#line.push(ticketOf(task));
       } else this.#tasks.delete(subject);
     }
   }

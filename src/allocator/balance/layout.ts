@@ -138,7 +138,9 @@ export class Layout {
       other.site === piece.site &&
       other.site !== other.home &&
       other.copy.workload === piece.copy.workload;
-    return piece.spreads && (this.residentsOf(piece.site).some(meets) || this.#changed.some(meets));
+    if (!piece.spreads) return false;
+    if (piece.family.length > 0) return piece.family.some(meets);
+    return this.residentsOf(piece.site).some(meets) || this.#changed.some(meets);
   }
 
   /** The rules judge each piece against where the others began; the ordering of the plan has the last word. */

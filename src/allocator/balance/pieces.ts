@@ -43,16 +43,20 @@ class Verdicts implements Rules {
 
   #about(piece: Piece) {
     let known = this.#known.get(piece);
-    known ??= { to: this.#rehearsal.destinationsOf(piece.copy, false), moves: new Map(), leads: new Map() };
+    if (known) return known;
+    known = { to: this.#rehearsal.destinationsOf(piece.copy, false), moves: new Map(), leads: new Map() };
     this.#known.set(piece, known);
     return known;
   }
 
   mayMove(piece: Piece, site: Site): boolean {
     const { to, moves } = this.#about(piece);
-    const verdict = moves.get(site) ?? (this.#withinRoom ? to.hasRoomFor(site.node) : to.mightTake(site.node));
+    let verdict = moves.get(site);
+    if (verdict !== undefined) return verdict;
+    const isOffered = piece.targets.includes(site) && !this.#rehearsal.deadEnds.get(piece.copy)?.includes(site.node);
+    verdict = isOffered && (this.#withinRoom ? to.hasRoomFor(site.node) : to.mightTake(site.node));
     moves.set(site, verdict);
-    return verdict && piece.targets.includes(site) && !this.#rehearsal.deadEnds.get(piece.copy)?.includes(site.node);
+    return verdict;
   }
 
   #couldLead({ copy, home, ledAtHome, family }: Piece, site: Site): boolean {

@@ -11,7 +11,9 @@ export class Claim {
   from: Node;
   readonly amounts: Float64Array;
   /** The largest among the resources. */
-  share = 0;
+    share = 0;
+  /** The share's fourth power, rounded so that a sum of them is exact and does not depend on their order. */
+  fourth = 0;
 
   constructor(from: Node, width: number) {
     this.from = from;
@@ -27,6 +29,7 @@ export class Claim {
       if (amount > 0) share = Math.max(share, amount * get(perGrain, i), Number.MIN_VALUE);
     }
     this.share = share;
+ this.fourth = Math.floor(share * share * share * share * 2 ** 40);
   }
 }
 
@@ -41,6 +44,8 @@ export class Site {
   readonly claims: Claim[] = [];
   reserved = 0;
   nextReserved = 0;
+ /** The largest share among the claims, as last measured. */
+ nextLargest = 0;
   /** The cost of what needs mending. */
   fault = 0;
   nextFault = 0;
@@ -91,6 +96,13 @@ export class Site {
     return largest;
   }
 
+  /** True only if it is sound. The largest reserved share bounds the reserve, so most loads need no closer look. */
+  get hasRoomToSpare(): boolean {
+    const { next, limit, nextLargest } = this;
+    for (let i = 0; i < next.length; i++) if (get(next, i) >= get(limit, i) * (1 - nextLargest - 1e-9)) return false;
+    return true;
+  }
+
   /** The cost of overfill and breach, to the grain. Infinite if either is worse than it may be. */
   measureFault(): number {
     let overfill = 0;
@@ -116,12 +128,13 @@ export class Site {
     let largest = 0;
     let fourths = 0;
     for (let i = 0; i < claims.length; i++) {
-      const share = claims[i]?.share ?? 0;
-      if (share > largest) largest = share;
-      // Rounded, so that the sum is exact and does not depend on the order of the claims.
-      fourths += Math.floor(share * share * share * share * 2 ** 40);
+      const claim = claims[i];
+      if (claim === undefined) break;
+      if (claim.share > largest) largest = claim.share;
+      fourths += claim.fourth;
     }
-    this.nextReserved = blur > 0 ? largest + blur * (Math.sqrt(Math.sqrt(fourths)) / 2 ** 10 - largest) : largest;
+    this.nextLargest = largest;
+ this.nextReserved = blur > 0 ? largest + blur * (Math.sqrt(Math.sqrt(fourths)) / 2 ** 10 - largest) : largest;
   }
 
   keep() {

@@ -19,7 +19,7 @@ import { upkeep } from './stages/upkeep.ts';
 export const ALLOCATOR_VERSION = 1;
 
 /**
- * Compares what is wanted with what is, and takes the next safe steps. A decision depends on the cluster's state
+ * Closes the gap between the requests and the cluster, a safe step at a time. A decision depends on the cluster's state
  * alone; all that is kept here only spares looking at what has not changed.
  */
 export class Allocator {

@@ -60,7 +60,7 @@ export const VERBS: Verb[] = [
   {
     name: 'simulate',
     group: 'Try:',
-    summary: 'Run events through the real worker, with a simulated executor.',
+    summary: 'Play a file of events offline, and show what would be decided.',
     load: () => import('./simulate.ts'),
   },
   {

@@ -100,7 +100,7 @@ export class Node implements NodeRecord {
     return at(this.limit, resource) - at(this.used, resource);
   }
 
-  /** The largest used share among the resources that it has. */
+  /** How full it is in its scarcest resource. */
   fill(reserve: Vector = NOTHING): number {
     let fill = 0;
     for (let resource = 0; resource < this.limit.length; resource++) {

@@ -59,7 +59,7 @@ function message<Type extends string, Shape extends z.ZodRawShape>(type: Type, m
 }
 
 export const COMMANDS = [
-  message('start', 'Acknowledge when the replica is ready and, if stateful, caught up. It starts as a standby.', {
+  message('start', 'Run the replica as a standby. Done once it serves, with current data if it has any.', {
     ...replica,
     node,
     mode: z.enum(['create', 'restart', 'resync']),
@@ -67,7 +67,7 @@ export const COMMANDS = [
     group: z.int(),
     primaries: z.array(node).optional(),
   }),
-  message('move', 'Acknowledge when it is ready on `to` and gone from `from`. With `fromLost`, leave `from` alone.', {
+  message('move', 'Run the replica on `to`, and remove it from `from` unless `fromLost` is set.', {
     ...replica,
     from: node,
     to: node,
@@ -75,19 +75,24 @@ export const COMMANDS = [
     overlap: z.boolean(),
     resources,
   }),
-  message('update', 'Acknowledge when it is changed in place.', { ...replica, node, resources, group: z.int() }),
-  message('retire', 'Acknowledge when it has handed over its data and serves nothing.', { ...replica, node }),
-  message('unretire', 'Acknowledge when it serves again.', { ...replica, node }),
-  message('stop', 'Acknowledge when it is gone.', { ...replica, node, deleteData: z.boolean() }),
-  message('promote', 'Acknowledge when it is primary. `epoch` is a fencing token.', {
+  message('update', 'Give the running replica this size, group and revision.', {
+    ...replica,
+    node,
+    resources,
+    group: z.int(),
+  }),
+  message('retire', 'Take the replica out of service, and pass its data on.', { ...replica, node }),
+  message('unretire', 'Put a retiring replica back in service.', { ...replica, node }),
+  message('stop', 'Remove the replica.', { ...replica, node, deleteData: z.boolean() }),
+  message('promote', 'Make the replica primary. Anything that shows a lower `epoch` is an old primary.', {
     ...replica,
     node,
     epoch: z.int(),
     primaryResources: resources,
   }),
-  message('demote', 'Acknowledge when it is a standby.', { ...replica, node }),
-  message('fence', 'Acknowledge when the node is powered off.', { reason, node }),
-  message('provision', 'Acknowledge when the nodes are ordered.', {
+  message('demote', 'Make the primary a standby.', { ...replica, node }),
+  message('fence', "Cut the node's power.", { reason, node }),
+  message('provision', 'Order more nodes. Done once the order is placed.', {
     reason,
     workload: z.string(),
     count: z.int(),
@@ -113,11 +118,15 @@ export const NOTICES = [
     reason: rejectionReason,
     message: z.string(),
   }),
-  message('workload.waiting', 'Replicas are neither ready nor starting. `missing: 0` ends it.', {
-    ...hindrance,
-    missing: z.int(),
-  }),
-  message('workload.blocked', 'Unwanted replicas cannot leave. `blocked: 0` ends it.', {
+  message(
+    'workload.waiting',
+    'So many replicas have not been started, and why. A count of 0 means that the wait is over.',
+    {
+      ...hindrance,
+      missing: z.int(),
+    },
+  ),
+  message('workload.blocked', 'So many replicas should leave and have no way to. A count of 0 lifts it.', {
     ...hindrance,
     blocked: z.int(),
   }),

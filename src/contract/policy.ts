@@ -4,22 +4,30 @@ import { count, fields, name } from './fields.ts';
 import { demand } from './quantity.ts';
 
 const shape = {
-  statelessGrace: duration.describe('How long a failed node may come back before its stateless replicas move.'),
-  statefulGrace: duration.describe('The same, before its stateful replicas are replaced.'),
-  settle: duration.describe('How long a node must be up before optional moves go to it.'),
+  statelessGrace: duration.describe("The wait between a node's failure and moving its stateless replicas."),
+  statefulGrace: duration.describe("The wait between a node's failure and replacing its stateful replicas."),
+  settle: duration.describe('The uptime after which a node is trusted with moves that could wait.'),
   zoneLoss: z.enum(['tiered', 'fill', 'pinned']).describe('What the surviving zones take while one is lost.'),
   ceiling: z.number().min(0).max(1).describe('Under "tiered", the fill that further replicas may bring a zone to.'),
-  firstFit: z.number().min(0).max(1).describe("The wanted gap in fill between a zone's first and last node."),
-  spares: count.describe('Nodes kept for replacing failures.'),
-  failoverReserve: z.boolean().describe('Keep room to promote standbys (N+1).'),
-  overcommit: z.record(name, z.number().positive().max(1000)).describe('A factor on capacity, by resource.'),
-  minResources: demand.describe("The least a replica may really get, after the node's overhead."),
-  maxFailures: z.int().min(1).max(100).describe('Failures of one workload on one node before it avoids that node.'),
+  firstFit: z
+    .number()
+    .min(0)
+    .max(1)
+    .describe('Above 0, low-numbered nodes are filled further than high-numbered ones, by about this share.'),
+  spares: count.describe('How many nodes stay empty for repairs.'),
+  failoverReserve: z
+    .boolean()
+    .describe("Whether each node leaves room for the promotions that any one other node's failure would bring."),
+  overcommit: z
+    .record(name, z.number().positive().max(1000))
+    .describe("Multiplies the nodes' capacity in the named resources."),
+  minResources: demand.describe('A node is refused if its overhead would leave a replica less than this.'),
+  maxFailures: z.int().min(1).max(100).describe('After so many failures on a node, a workload shuns it.'),
   failureWindow: duration.describe('How long a failure counts.'),
-  maxMoves: count.describe('Voluntary changes under way at once in the cluster.'),
-  overdueAfter: duration.describe('When an unanswered command is shown as overdue.'),
-  provision: z.boolean().describe('Ask for nodes when short.'),
-  frozen: z.boolean().describe('No commands at all.'),
+  maxMoves: count.describe("The cluster's cap on concurrent voluntary changes."),
+  overdueAfter: duration.describe('The age at which an open command counts as a problem.'),
+  provision: z.boolean().describe('Whether a deficit leads to `provision` commands.'),
+  frozen: z.boolean().describe('Stops all commands, while events are still taken.'),
 };
 
 export const policyChange = fields(shape).partial();

@@ -47,7 +47,7 @@ const shape = {
   with: other.optional().describe('Holds beside a replica of this workload, or of one whose labels pass the test.'),
   apart: other.optional().describe('Holds where there is no replica of it.'),
   limit: count.optional().describe('Holds while the domain named by `per` has at most this many replicas.'),
-  spread: name.optional().describe('Holds while the domain leads the emptiest eligible one by at most `maxSkew`.'),
+  spread: name.optional().describe('Holds unless the domain would get more than `maxSkew` ahead of a usable one.'),
   together: name.optional().describe("Holds in the domain of the workload's other replicas."),
   role: role.optional().describe('For `with` and `apart`: only replicas in this role count.'),
   per: name.optional().describe('For `with`, `apart` and `limit`: the label whose values are the domains.'),

@@ -18,37 +18,66 @@ const payload = z
 
 const given = fields({
   workload: name,
-  replicas: replicas.optional().describe('A count (1), or "all": one on every node that its rules allow.'),
-  resources: demand.prefault({}).describe('What each replica takes.'),
-  revision: z.union([text, z.number()]).optional().describe('Opaque. A new one rolls out, standbys first.'),
-  payload: payload.optional().describe('Opaque, and handed to the executor. It is kept for ever: no secrets.'),
-  owner: name.optional().describe('The tenant; by default the workload itself.'),
-  labels: labels.default({}).describe("For other workloads' rules."),
-  priority: score.default(0).describe('Higher is placed first, and may preempt.'),
-  stateful: flag.describe('Its replicas hold data: they are replaced and retired, never moved.'),
-  overlap: z.boolean().default(true).describe('If false, a replica never runs in two places, even briefly.'),
-  primaries: count.default(0).describe('How many replicas hold the primary role.'),
-  primaryResources: demand.prefault({}).describe('What a replica takes in addition while it is primary.'),
-  groups: count.min(1).default(1).describe('Equal groups, numbered from 0.'),
-  exclusive: flag.describe("Its nodes hold no other owner's replicas."),
-  atomic: flag.describe('Add all the missing replicas or none.'),
-  once: flag.describe('A task: a completed replica is not replaced.'),
-  giveUpAfter: duration.nullable().default(null).describe('Replicas that have waited this long are given up.'),
-  maxPerNode: count.min(1).nullish().describe('1 if stateful, "all" or with primaries; else no limit (null).'),
-  spread: z.array(name).max(8).default(['node', 'zone']).describe('Labels to spread over.'),
-  require: requiredRules.describe('Rules that no placement may break.'),
-  prefer: preferredRules.describe('Rules in order of importance.'),
-  scores: scoredRules.describe('Rules with a weight, summed.'),
-  stickiness: score.min(0).nullable().default(null).describe('The score gain that a move must exceed; null: never.'),
-  after: z.array(name).max(LIMITS.rules).default([]).describe('Workloads that need a ready replica first.'),
-  maxDisrupted: count.min(1).nullish().describe('Voluntary changes at once; a quarter of the replicas.'),
-  frozen: flag.describe('No commands for it.'),
-  ifVersion: z.int().min(0).optional().describe('Reject this deploy unless the workload has had exactly this many.'),
+  replicas: replicas.optional().describe('How many to run; 1 if left out. "all" puts one on each eligible node.'),
+  resources: demand.prefault({}).describe('The size of one replica.'),
+  revision: z
+    .union([text, z.number()])
+    .optional()
+    .describe('Any version mark. Changing it updates the replicas, and primaries last.'),
+  payload: payload
+    .optional()
+    .describe('Any JSON, passed on in commands. The ledger never forgets it, so put no secret here.'),
+  owner: name.optional().describe('Whose it is, for `exclusive`. The default is its own name.'),
+  labels: labels.default({}).describe('What `with` and `apart` can select it by.'),
+  priority: score
+    .default(0)
+    .describe('A larger number goes ahead in the queue, and can displace stateless replicas of a smaller.'),
+  stateful: flag.describe('Set it if replicas keep data. One then leaves only after a new one has caught up.'),
+  overlap: z.boolean().default(true).describe('Set it to false if two live instances of one replica would do harm.'),
+  primaries: count.default(0).describe('The number of replicas to promote.'),
+  primaryResources: demand.prefault({}).describe('The extra size of a promoted replica.'),
+  groups: count.min(1).default(1).describe('Divides the replicas into this many sets of one size.'),
+  exclusive: flag.describe('Keeps other owners off the nodes that it uses.'),
+  atomic: flag.describe('New replicas start only when there is room for every one of them.'),
+  once: flag.describe('Makes it a task, whose replicas run to completion.'),
+  giveUpAfter: duration.nullable().default(null).describe('The longest that a replica waits for a node.'),
+  maxPerNode: count
+    .min(1)
+    .nullish()
+    .describe('The most replicas on one node. Stateful, "all" and promotable workloads get 1, and others null: any.'),
+  spread: z
+    .array(name)
+    .max(8)
+    .default(['node', 'zone'])
+    .describe('The labels over whose values replicas are dealt evenly.'),
+  require: requiredRules.describe('Hard rules.'),
+  prefer: preferredRules.describe('Soft rules; an earlier one outweighs all later ones.'),
+  scores: scoredRules.describe('Soft rules whose weights add up.'),
+  stickiness: score
+    .min(0)
+    .nullable()
+    .default(null)
+    .describe('By how much a better score must win to move a running replica or a role. With null, none does.'),
+  after: z
+    .array(name)
+    .max(LIMITS.rules)
+    .default([])
+    .describe('It starts only once each of these workloads is serving.'),
+  maxDisrupted: count
+    .min(1)
+    .nullish()
+    .describe('The most replicas in a voluntary change together. The default is a quarter, and at least 1.'),
+  frozen: flag.describe('Leaves its replicas exactly as they are.'),
+  ifVersion: z
+    .int()
+    .min(0)
+    .optional()
+    .describe('The number of earlier deploys that the sender expects. Any other number is a rejection.'),
 });
 
 export const quarterOf = (total: number) => Math.max(1, Math.floor(total / 4));
 
-/** The whole desired state of one workload, with every default filled in. The result is valid input again. */
+/** A workload's definition, with every default filled in. The result is valid input again. */
 export const workloadSpec = given.transform((spec, context) => {
   const { replicas = 1, stateful, groups, primaries } = spec;
   if (stateful && !spec.replicas) {

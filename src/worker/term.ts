@@ -119,7 +119,7 @@ class Term {
       const stalled = now - lookedAt > STALL_MS;
       lookedAt = now;
       if (stalled) backlogEnd = await this.#inbox.end();
-      // Otherwise a grace timer could fire ahead of the recovery that is queued behind it.
+      // The backlog may hold the very recovery that makes a due timer moot.
       const isCaughtUp = this.#input >= backlogEnd;
       if (isCaughtUp) onReady();
       const hasMore = isCaughtUp && this.#worker.decide(now);

@@ -90,7 +90,12 @@ export class Annealing {
     const site = piece.site !== piece.home && dice.below(4) === 0 ? piece.home : dice.pick(piece.targets);
     if (site === undefined || site === piece.site) return false;
     const isSwap = kind >= ODDS.both && kind < ODDS.swap;
-    if (!isSwap && piece.site === piece.home && this.#layout.disk + piece.disk > Math.max(this.#most.disk, this.#layout.disk)) return false;
+    if (
+      !isSwap &&
+      piece.site === piece.home &&
+      this.#layout.disk + piece.disk > Math.max(this.#most.disk, this.#layout.disk)
+    )
+      return false;
     if (kind < ODDS.both) return this.#handOver(piece, site);
     if (kind < ODDS.swap) return this.#swap(piece, site);
     this.#layout.put(piece, site, piece.leads);

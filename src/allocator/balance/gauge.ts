@@ -94,7 +94,8 @@ export class Gauge {
 
   /** Whether the changes leave sound nodes sound. Few changes get this far, so `weigh` does not ask. */
   fits(): boolean {
-    for (const site of this.#touched) if (site.fault === 0 && !site.hasRoomToSpare && site.measureFault() > 0) return false;
+    for (const site of this.#touched)
+      if (site.fault === 0 && !site.hasRoomToSpare && site.measureFault() > 0) return false;
     return true;
   }
 

@@ -11,7 +11,7 @@ export class Claim {
   from: Node;
   readonly amounts: Float64Array;
   /** The largest among the resources. */
-    share = 0;
+  share = 0;
   /** The share's fourth power, rounded so that a sum of them is exact and does not depend on their order. */
   fourth = 0;
 
@@ -29,7 +29,7 @@ export class Claim {
       if (amount > 0) share = Math.max(share, amount * get(perGrain, i), Number.MIN_VALUE);
     }
     this.share = share;
- this.fourth = Math.floor(share * share * share * share * 2 ** 40);
+    this.fourth = Math.floor(share * share * share * share * 2 ** 40);
   }
 }
 
@@ -44,8 +44,8 @@ export class Site {
   readonly claims: Claim[] = [];
   reserved = 0;
   nextReserved = 0;
- /** The largest share among the claims, as last measured. */
- nextLargest = 0;
+  /** The largest share among the claims, as last measured. */
+  nextLargest = 0;
   /** The cost of what needs mending. */
   fault = 0;
   nextFault = 0;
@@ -134,7 +134,7 @@ export class Site {
       fourths += claim.fourth;
     }
     this.nextLargest = largest;
- this.nextReserved = blur > 0 ? largest + blur * (Math.sqrt(Math.sqrt(fourths)) / 2 ** 10 - largest) : largest;
+    this.nextReserved = blur > 0 ? largest + blur * (Math.sqrt(Math.sqrt(fourths)) / 2 ** 10 - largest) : largest;
   }
 
   keep() {

@@ -2,8 +2,8 @@
 import type { Node } from '../../cluster/node.ts';
 import type { Why } from '../../contract/entries.ts';
 import type { Demand, Leaf, Pool } from './pool.ts';
-import { OPEN_TO } from './readings.ts';
 import { compareRanks, type Rank, Ranking } from './ranking.ts';
+import { OPEN_TO } from './readings.ts';
 import type { Request } from './request.ts';
 
 export interface Choice {

@@ -41,7 +41,7 @@ function ruleFilter(yields: boolean): Filter {
   };
 }
 
-/** A required `apart` also keeps the other workload from arriving. */
+/** Another workload's hard `apart` binds this one as well. */
 const keptAway: Filter = {
   yields: true,
   refuses: (node, request) => (request.guardAt(node) ? 'rule' : undefined),
@@ -65,7 +65,7 @@ const sharesNode: Filter = {
   },
 };
 
-/** An exclusive workload shares a node with its own owner only. */
+/** Two owners never meet on a node if either of their workloads is exclusive. */
 export const excludes = ({ spec }: Workload, other: Workload) =>
   other.spec.owner !== spec.owner && (spec.exclusive || other.spec.exclusive);
 

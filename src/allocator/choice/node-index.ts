@@ -24,7 +24,7 @@ export class NodeIndex implements Observer {
   /** Nodes that changed in any way. */
   readonly loads = new ChangeLog();
   readonly readings = new Readings(this);
- spares = new Set<Node>();
+  spares = new Set<Node>();
   #era = 0;
   #resources = 0;
   #policy: Cluster['policy'];

@@ -35,7 +35,7 @@ function count(request: Request): Refusals {
   return Object.fromEntries([...counts].sort(([a], [b]) => compareText(a, b)));
 }
 
-/** Every node once, under its first cause. Many waiting workloads of one shape share one count. */
+/** Counts the nodes by the filter that stops each first. Many waiting workloads of one shape share one count. */
 export function refusalsOf(request: Request): Refusals {
   const { index } = request.context;
   const key = likeness(request);

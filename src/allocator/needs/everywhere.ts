@@ -1,4 +1,4 @@
-// The needs of a workload that has a replica on every node that its rules allow.
+// The needs of a workload whose `replicas` is "all".
 import { byName, type Node } from '../../cluster/node.ts';
 import { Request } from '../choice/request.ts';
 import { mayReturn, takeBack } from './quotas.ts';

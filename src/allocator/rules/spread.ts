@@ -1,6 +1,6 @@
 import { perSite, type RuleKind } from './rule.ts';
 
-/** The node's domain would lead the emptiest one that holds a copy, or could take one, by at most `maxSkew`. */
+/** No domain gets more than `maxSkew` ahead of another. An empty one counts only if it has a usable node. */
 export const spread: RuleKind = (spec, { context }) => {
   if (!('spread' in spec)) return undefined;
   const { spread: per, maxSkew } = spec;

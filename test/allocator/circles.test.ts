@@ -1,0 +1,66 @@
+// Rules, repairs and improvements that once undid each other's work without end.
+import { expect, test } from 'vitest';
+import { deploy, event, later, node, on, play } from '../support/play.ts';
+import { about, cores, store, story } from './story.ts';
+
+const racked = (name, rack, facts = {}) => node(name, { labels: { rack }, ...facts });
+
+story(
+  'a copy on a node that is ruled out does not say where the others must be together',
+  [
+    [node('a1', { zone: 'a' }), node('a2', { zone: 'a' }), node('b1', { zone: 'b' }), node('b2', { zone: 'b' })],
+    deploy('web', { replicas: 3, maxPerNode: 1, require: [{ together: 'zone' }, { avoid: { zone: 'a' } }] }),
+    on('web', 'a1', 'a2', 'b1'),
+  ],
+  ['move web a2>b2 (breaks-rule)'],
+);
+
+story(
+  'a stateful replacement that mends a required spread is not taken for surplus',
+  [
+    [racked('x1', 'x'), racked('x2', 'x'), racked('y1', 'y')],
+    store('db', { replicas: 2, require: [{ spread: 'rack' }] }),
+    on('db', 'x1', 'x2'),
+  ],
+  ['start db y1 (breaks-rule)', 'retire db x2 (breaks-rule)', 'stop db x2 (breaks-rule)'],
+);
+
+story(
+  'a replica does not empty a domain of a required spread for the sake of the default one',
+  [
+    [racked('b1', 'x', { zone: 'b' }), racked('b2', 'y', { zone: 'b' })],
+    [racked('a1', 'z', { zone: 'a' }), racked('c1', 'z', { zone: 'c' })],
+    deploy('web', { replicas: 3, require: [{ spread: 'rack' }] }),
+    on('web', 'b1', 'c1', 'b2'),
+    [later('10m'), about('node.uncordoned', 'a1')],
+  ],
+  [],
+);
+
+story(
+  'nothing preempts a workload that it comes after',
+  [node('n1', cores(1)), deploy('app', { priority: 1, after: ['db'] }), deploy('db')],
+  ['start db n1'],
+  { check: ({ notices }) => expect(notices('waiting').at(-1)).toMatchObject({ workload: 'app', reason: 'no-room' }) },
+);
+
+test('workloads whose rules chase each other come to rest, and say so', () => {
+  const { commands, cluster } = play([
+    [node('a1', { zone: 'a' }), node('b1', { zone: 'b' })],
+    store('db', { replicas: 2, primaries: 1, require: [{ with: 'agent' }] }),
+    on('db', 'a1*', 'b1'),
+    deploy('agent', { replicas: 'all', require: [{ apart: 'db', role: 'primary' }] }),
+  ]);
+  expect(commands.length).toBeLessThan(200);
+  expect(cluster.workload('db').blocked).toMatchObject({ reason: 'backoff' });
+  expect([...cluster.workload('db').copies].map(({ role }) => role).sort()).toEqual(['primary', 'standby']);
+});
+
+test('while a zone is lost, a replica is held only if the ceiling is all that stops it', () => {
+  const reasonOf = (workload) => {
+    const zones = [node('a1', cores(2, { zone: 'a' })), node('b1', cores(2, { zone: 'b' }))];
+    return play([zones, workload, later('1m'), event('zone.lost', { zone: 'b' })]).cluster.workload('w').waiting.reason;
+  };
+  expect(reasonOf(deploy('w', { replicas: 2 }))).toBe('held');
+  expect(reasonOf(store('w', { replicas: 2 }))).toBe('no-room');
+});

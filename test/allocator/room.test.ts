@@ -1,0 +1,87 @@
+import { describe, expect } from 'vitest';
+import { deploy, later, node, nodes, on, policy } from '../support/play.ts';
+import { about, cores, store, story } from './story.ts';
+
+describe('no room', () => {
+  story(
+    'room is made by moving, and is held meanwhile',
+    [
+      node('n1', cores(3)),
+      node('n2', cores(2)),
+      deploy('small', { resources: { cpu: 2 } }),
+      on('small', 'n1'),
+      deploy('big', { resources: { cpu: 3 } }),
+      later('1m'),
+      deploy('thief'),
+    ],
+    ['move small n1>n2 (make-room)', '2m start big n1'],
+    { takes: { move: '2m' } },
+  );
+
+  story(
+    'the fewest replicas of lower priority are preempted',
+    [
+      nodes('n', 2, cores(2)),
+      deploy('bits', { replicas: 2, spread: [] }),
+      on('bits', 'n1', 'n1'),
+      deploy('lump', { resources: { cpu: 2 } }),
+      on('lump', 'n2'),
+      deploy('vip', { priority: 1, resources: { cpu: 2 } }),
+    ],
+    ['stop lump n2 (preempted)', 'start vip n2'],
+  );
+
+  story(
+    'a replica that a required `apart` puts in the way is preempted',
+    [node('n1'), deploy('noise'), on('noise', 'n1'), deploy('vip', { priority: 1, require: [{ apart: 'noise' }] })],
+    ['stop noise n1 (preempted)', 'start vip n1'],
+  );
+
+  const gang = (replicas) => [
+    nodes('n', 2, cores(1)),
+    deploy('low', { replicas: 2 }),
+    on('low', 'n1', 'n2'),
+    deploy('gang', { replicas, atomic: true, priority: 1 }),
+  ];
+  story('an atomic workload preempts for all of it', gang(2), [
+    'stop low n1 (preempted)',
+    'stop low n2 (preempted)',
+    'start gang n1',
+    'start gang n2',
+  ]);
+  story('or for none', gang(3), []);
+
+  story(
+    'data is never preempted',
+    [node('n1', cores(1)), store('db'), on('db', 'n1'), deploy('vip', { priority: 9 })],
+    [],
+  );
+
+  story(
+    'a spare is kept from growth, and given to a repair',
+    [
+      policy({ spares: 1 }),
+      node('n1', cores(1)),
+      node('n2', cores(2)),
+      deploy('web', { replicas: 2 }),
+      later('1m'),
+      deploy('web'),
+      about('node.failed', 'n1'),
+    ],
+    ['start web n1', '1m move web n1>n2 (node-failed)'],
+    { check: ({ notices }) => expect(notices('waiting')[0].refusals).toEqual({ cpu: 1, spare: 1 }) },
+  );
+
+  story(
+    'a deficit is ordered once, under the lowest unused indexes',
+    [
+      policy({ provision: true }),
+      node('n1', { index: 1 }),
+      store('db', { replicas: 3 }),
+      later('1h'),
+      store('db', { replicas: 3 }),
+    ],
+    ['start db n1', 'provision db (deficit)'],
+    { check: ({ commands }) => expect(commands[1].data).toMatchObject({ count: 2, indexes: [0, 2] }) },
+  );
+});

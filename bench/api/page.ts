@@ -20,10 +20,11 @@ const open = async ({ url }) => {
   await showsFirst('n0');
 };
 
+// Playwright's own clicks wait for the page to be still, which takes longer than what is measured.
 const ACTIONS = {
   open,
   'turn to the next nodes': async () => {
-    await page.getByRole('link', { name: 'Next' }).first().click();
+    await page.evaluate(() => [...document.links].find((link) => link.textContent.includes('Next')).click());
     await showsFirst('n36');
   },
   'search for a node': async () => {
@@ -31,7 +32,7 @@ const ACTIONS = {
     await showsFirst('n99');
   },
   "show a replica's story": async () => {
-    await page.locator('.chip').first().click();
+    await page.evaluate(() => document.querySelector('.chip').click());
     await page.waitForFunction(() => document.querySelector('aside .why'));
   },
 };

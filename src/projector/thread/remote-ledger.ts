@@ -54,11 +54,19 @@ export function borrowLedger(remote: Remote, partitions: number): LedgerReader {
   async function* read(partition: number, from: number, follow?: AbortSignal) {
     const id = await remote.openBatches(partition, from, follow !== undefined);
     const close = () => remote.closeBatches(id);
+    function ask() {
+      const asked = remote.nextBatch(id);
+      // A reader that stops early never awaits it.
+      asked.catch(() => {});
+      return asked;
+    }
     follow?.addEventListener('abort', close);
     try {
-      while (!follow?.aborted) {
-        const batch = await remote.nextBatch(id);
+      for (let coming = ask(); !follow?.aborted; ) {
+        const batch = await coming;
         if (!batch) return;
+        // The other thread fetches the next batch while this one is folded.
+        coming = ask();
         yield batch;
       }
     } finally {

@@ -3,13 +3,16 @@
 import { execSync } from 'node:child_process';
 import { chromium } from 'playwright-core';
 import { inTurns, millisOf, report, written } from '../rig/figures.ts';
-import { filling } from '../rig/fleets.ts';
+import { deploys, joins } from '../rig/fleets.ts';
 import { serving } from './serving.ts';
 
 const NODES = Number(process.argv[2] ?? 10_000);
 
+/** Three replicas a node. */
+const fleet = (nodes) => [...joins(nodes), ...deploys(nodes / 10)];
+
 const executablePath = process.env.CHROMIUM || execSync('command -v chromium', { encoding: 'utf8' }).trim();
-const servers = [await serving(filling(NODES)), await serving(filling(100))];
+const servers = [await serving(fleet(NODES)), await serving(fleet(100))];
 const browser = await chromium.launch({ executablePath, args: ['--disable-gpu'] });
 const page = await browser.newPage({ viewport: { width: 1280, height: 760 } });
 

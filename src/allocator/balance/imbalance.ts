@@ -7,6 +7,9 @@ import type { Imbalance } from '../../contract/rebalance.ts';
 /** Reserved room is idle, so its sum counts too. */
 const IDLE_WEIGHT = 0.25;
 
+/** Idle room would otherwise be bought at any unevenness of the disks, so a search adds this for a deviation beyond. */
+const LOPSIDED = { from: 0.1, weight: 2 };
+
 export function get(values: Float64Array, i: number): number {
   return values[i] ?? 0;
 }
@@ -27,6 +30,7 @@ export class Pool {
   /** For each term the sum of the shares, and that of their squares. */
   readonly #now: Float64Array;
   readonly #next: Float64Array;
+  readonly #keepsReserves: boolean;
   score = 0;
   nextScore = 0;
   touched = false;
@@ -49,6 +53,7 @@ export class Pool {
       this.shift(width, 0, reserved);
     }
     this.#counts[width] = nodes.length;
+    this.#keepsReserves = this.idle() > 0;
     this.measure();
     this.keep();
   }
@@ -72,10 +77,19 @@ export class Pool {
     return IDLE_WEIGHT * get(this.#next, this.#next.length - 2);
   }
 
-  /** Returns how much the shifts since the last `keep` or `drop` raise the score. */
+  /** The sum of its parts. */
+  imbalance(): number {
+    return this.#counts.reduce((sum, _, term) => sum + this.deviation(term), this.idle());
+  }
+
+  /** Returns how much the shifts since the last `keep` or `drop` raise the score that a search lowers. */
   measure(): number {
-    let score = this.idle();
-    for (let term = 0; term < this.#counts.length; term++) score += this.deviation(term);
+    const resources = this.#counts.length - 1;
+    let score = this.idle() + this.deviation(resources);
+    for (let term = 0; term < resources; term++) {
+      const deviation = this.deviation(term);
+      score += deviation + (this.#keepsReserves ? LOPSIDED.weight * Math.max(0, deviation - LOPSIDED.from) : 0);
+    }
     this.nextScore = score;
     return score - this.score;
   }
@@ -128,7 +142,7 @@ export function imbalanceOf(cluster: Cluster): Imbalance {
     Math.round(pools.reduce((sum, pool) => sum + part(pool), 0) * 1e6) / 1e6;
   const nodes = pools.flatMap((pool) => pool.nodes);
   return {
-    score: total((pool) => pool.score),
+    score: total((pool) => pool.imbalance()),
     used: Object.fromEntries(
       resources.map((resource, term) => [cluster.resources.all[resource], total((pool) => pool.deviation(term))]),
     ),

@@ -14,7 +14,7 @@ import { copiesOn, nextSlice, type Slice } from './slices.ts';
 /** Changes tried in one decision, which is how long a failure may have to wait. */
 const WORK_PER_DECISION = 240_000;
 /** For each copy and node that it could go to, up to a total for the cluster. Reserves make a far rougher landscape. */
-const WORK = { plain: { each: 40, most: 480_000 }, mirrored: { each: 150, most: 1_680_000 } };
+const WORK = { plain: { each: 40, most: 480_000 }, mirrored: { each: 175, most: 1_920_000 } };
 const LEAST_WORK_PER_COPY = 50;
 const LEAST_WORK = 8000;
 

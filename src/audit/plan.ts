@@ -4,6 +4,7 @@ import type { Command } from '../contract/commands.ts';
 import { type IssuedCommand, isCommand } from '../contract/entries.ts';
 import { InputError } from '../contract/errors.ts';
 import { quote } from '../contract/fields.ts';
+import { LIMITS } from '../contract/limits.ts';
 import { EXECUTOR, Simulation } from '../simulator/simulation.ts';
 import type { Worker } from '../worker/worker.ts';
 import { statusOf } from './status/status.ts';
@@ -16,7 +17,7 @@ function bare({ id, sequence, causes, why, voluntary, replaces, heir, ...command
 }
 
 /** `worker` holds the one cluster, which is changed. `now` is when the events would be sent. */
-export function planOf(worker: Worker, events: unknown[], now = 0): Plan {
+export function planOf(worker: Worker, events: unknown[], now = 0, most: number = LIMITS.commandsInPlan): Plan {
   const [machine] = worker.machines.values();
   if (!machine) throw new TypeError('a plan needs a cluster');
   const { cluster } = machine;
@@ -39,6 +40,8 @@ export function planOf(worker: Worker, events: unknown[], now = 0): Plan {
         else if (step.type === 'rebalance.planned') plan.rebalance ??= step.data;
       }
     }
+    if (plan.steps.length > most)
+      throw new InputError(`this plan has more than ${most} commands; try fewer events at a time`);
   }
   plan.problems = statusOf(cluster).problems;
   return plan;

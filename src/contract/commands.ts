@@ -5,7 +5,7 @@ import type { RuleSpec } from './rules.ts';
 const node = z.string();
 const resources = z.record(z.string(), z.number());
 
-export const DEPARTURE_REASONS = [
+const DEPARTURE_REASONS = [
   'node-failed',
   'zone-lost',
   'replica-failed',

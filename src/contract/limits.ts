@@ -8,6 +8,7 @@ export const LIMITS = {
   yamlBytes: 4 * 1024 * 1024,
   requestBytes: 8 * 1024 * 1024,
   eventsInRequest: 20_000,
+  commandsInPlan: 500_000,
   nesting: 32,
   nameLength: 253,
   textLength: 4096,

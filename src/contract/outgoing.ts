@@ -16,7 +16,7 @@ export type CommandMessage = Attributes & Command & { sequence: string; entryhas
 export type NoticeMessage = Attributes & Notice;
 
 export const isCommandMessage = (message: CommandMessage | NoticeMessage) => 'sequence' in message;
-export const formatSequence = (sequence: number) => String(sequence).padStart(16, '0');
+const formatSequence = (sequence: number) => String(sequence).padStart(16, '0');
 
 /** Where in the ledger a command stands. */
 export type Issue = Pick<Entry, 'cluster' | 'position' | 'time'>;

@@ -31,7 +31,7 @@ function isQuiet(copy: Copy, { subject, tally, judge }: Survey): boolean {
 }
 
 /** The copies that were quiet at one time. That list never changes, so the surveys that rest on it stay true. */
-export class Baseline {
+class Baseline {
   readonly copies: Copy[];
   readonly tally: Tally;
   /** Each of the copies, and whether it served. */

@@ -8,7 +8,7 @@ import { isApart } from '../rules/relations.ts';
 /** For telling larger from smaller, a core counts as much as 4Gi of memory or 64Gi of disk. */
 const BYTES_PER_CORE = { memory: 2 ** 32, disk: 2 ** 36 };
 
-export function bulkOf({ spec }: Case): number {
+function bulkOf({ spec }: Case): number {
   const amounts = [
     ...Object.entries(spec.resources),
     ...Object.entries(spec.primaries > 0 ? spec.primaryResources : {}),

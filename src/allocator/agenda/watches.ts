@@ -47,8 +47,8 @@ export class Watches {
   readonly #statuses = new Set<Case>();
   readonly #facts = new Set<Case>();
   readonly #nodes = new Lists<Node, () => boolean>();
-  /** By label, with the number of its domains at the time. */
-  readonly #domains = new Lists<string, number>();
+  /** By label, with the stamp of its domains at the last look. */
+  readonly #domains = new Map<string, { stamp: string; cases: Set<Case> }>();
   readonly #ceilings = new Lists<string, Request>();
   readonly #free: Shelves;
   readonly #optional: Shelves;
@@ -102,9 +102,11 @@ export class Watches {
     this.#enter(other.consulters, subject);
   }
 
-  /** A new domain of this label. */
+  /** A change in the domains of this label that could be used. */
   domains(subject: Case, label: string) {
-    this.#domains.add(label, subject, () => this.#context.index.domains.count(label));
+    const list = this.#domains.get(label) ?? { stamp: this.#context.index.domains.stamp(label), cases: new Set() };
+    this.#domains.set(label, list);
+    this.#enter(list.cases, subject);
   }
 
   /** A node that could meet a wish. */
@@ -156,8 +158,10 @@ export class Watches {
     for (const subject of this.#anything) wake(subject);
     for (const subject of statuses.size > 0 ? this.#statuses : []) wake(subject);
     for (const subject of facts.size > 0 ? this.#facts : []) wake(subject);
-    for (const [label, list] of facts.size > 0 ? this.#domains : []) {
-      for (const [subject, count] of list) if (index.domains.count(label) !== count) wake(subject);
+    for (const [label, list] of statuses.size > 0 ? this.#domains : []) {
+      if (list.cases.size > 0 && list.stamp === index.domains.stamp(label)) continue;
+      this.#domains.delete(label);
+      for (const subject of list.cases) wake(subject);
     }
     for (const node of this.#nodes.size > 0 ? loaded : []) {
       for (const [subject, stillSo] of this.#nodes.get(node) ?? []) if (!stillSo()) wake(subject);

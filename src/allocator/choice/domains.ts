@@ -22,6 +22,25 @@ export class Domains {
     return label === 'zone' ? this.#cluster.zones.size : this.#by(label).nodes.size;
   }
 
+  /** The zones that have a node that is up. */
+  liveZones(): Zone[] {
+    return [...this.#cluster.zones.values()].filter(({ down, nodes }) => down < nodes.size);
+  }
+
+  /** No more domains than this could take a replica. */
+  mostUsable(label: string): number {
+    return label === 'zone' ? this.liveZones().length : this.count(label);
+  }
+
+  /** Changes when `mostUsable` or `liveZones` does. */
+  stamp(label: string): string {
+    return label === 'zone'
+      ? this.liveZones()
+          .map(({ name }) => name)
+          .join('\0')
+      : String(this.count(label));
+  }
+
   nodes(label: string, domain: string): ReadonlySet<Node> | Node[] {
     if (label === 'node') return [this.#cluster.nodes.get(domain)].filter((node) => node !== undefined);
     return (label === 'zone' ? this.#cluster.zones.get(domain)?.nodes : this.#by(label).nodes.get(domain)) ?? [];

@@ -1,10 +1,10 @@
 // How the nodes that could take a replica are compared: as tuples, lower first, never as a weighted sum.
-import type { Node } from '../../cluster/node.ts';
+import type { Node, Zone } from '../../cluster/node.ts';
 import type { Why } from '../../contract/entries.ts';
 import type { Case } from '../case.ts';
 import { followersOf, hostsOf, ofAnyRole, runsOn, stranded } from '../rules/followers.ts';
 import type { Rule } from '../rules/rule.ts';
-import type { Leaf, Pool } from './pool.ts';
+import type { Leaf } from './pool.ts';
 import type { Request } from './request.ts';
 import { domainOf } from './tally.ts';
 
@@ -72,10 +72,10 @@ export class Ranking {
     return rank;
   }
 
-  /** A `spreadOf` that no node of the pool with `own` replicas or more is below. */
-  leastSpreadIn(pool: Pool, own = 0): Rank {
+  /** A `spreadOf` that no node of the zone with `own` replicas or more is below. */
+  leastSpreadIn(zone: Zone, own = 0): Rank {
     const rank = [0, 0];
-    for (const label of this.#spread) rank.push(label === 'node' ? Math.min(own, 1) : this.#leastIn(pool, label));
+    for (const label of this.#spread) rank.push(label === 'node' ? Math.min(own, 1) : this.#leastIn(zone, label));
     if (this.#spread.includes('node')) rank.push(own);
     return rank;
   }
@@ -106,7 +106,7 @@ export class Ranking {
   /** A rank that no node after this one in its pool is below, the `favourites` aside. */
   boundAt({ pool, node, own, load, replicas }: Leaf): Rank {
     const { rules } = this.#request;
-    const rank = this.leastSpreadIn(pool, own);
+    const rank = this.leastSpreadIn(pool.zone, own);
     let fixed = 0;
     for (const rule of rules.prefer)
       rank.push(Number(rule.fixed ? !pool.preferred[fixed++] : this.#cannotHold(rule, node)));
@@ -154,7 +154,7 @@ export class Ranking {
     return 'with' in rule.spec || rule.only?.(this.#request.siteFor(rule)) !== undefined;
   }
 
-  #leastIn({ zone }: Pool, label: string): number {
+  #leastIn(zone: Zone, label: string): number {
     const { site, context } = this.#request;
     if (label === 'zone') return site.census.countIn(label, zone.name);
     const key = `${label}\0${zone.name}`;

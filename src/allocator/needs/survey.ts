@@ -129,18 +129,18 @@ export class Survey {
     return this.#leaving.get(copy);
   }
 
-  /** By how many replicas the fullest domain of a label leads the emptiest, whether or not that could take one. */
+  /** By how many replicas the fullest domain of a label leads the emptiest, whether or not that has room. */
   skew(label: string): number {
     if (this.tally.total < 2) return 0;
     const { context } = this.subject;
     const counts = this.tally.by(label);
-    if (counts.size === this.tally.total) return Number(counts.size < context.index.domains.count(label));
+    if (counts.size === this.tally.total) return Number(counts.size < context.index.domains.mostUsable(label));
     let [least, most] = [Number.POSITIVE_INFINITY, 0];
     counts.each((count) => {
       least = Math.min(least, count);
       most = Math.max(most, count);
     });
-    if (counts.size < context.index.domains.count(label)) least = 0;
+    if (counts.size < context.index.domains.mostUsable(label)) least = 0;
     context.watches.domains(this.subject, label);
     return most - least;
   }

@@ -1,5 +1,5 @@
 // The reasons for moving a replica that could stay. Each applies only if a node is found that makes it a gain.
-import type { Node } from '../../cluster/node.ts';
+import type { Node, Zone } from '../../cluster/node.ts';
 import type { Copy, Motive } from '../../cluster/replica.ts';
 import { awaitPlace } from '../agenda/awaiting.ts';
 import { type Bar, choose } from '../choice/choose.ts';
@@ -137,15 +137,21 @@ export interface BetterPlace {
 
 /** Only the zones whose emptiest conceivable node would clear the bar are worth watching. */
 function awaitGain(request: Request, ranking: Ranking, { below }: Gain) {
-  const { context, subject, view } = request;
+  const { context, subject } = request;
   if (ranking.looksAhead || request.rules.all.some((rule) => rule.others))
     return context.watches.anything(subject, request.terms.optional);
   if (!below) return awaitPlace(request);
-  context.watches.facts(subject);
-  const hopeful = [...view.pools.values()].filter(
-    (pool) => compareRanks([...ranking.leastSpreadIn(pool), 0], below) < 0,
+  context.watches.domains(subject, 'zone');
+  // Any node that joins may bring a zone an empty domain of another label.
+  if (subject.spec.spread.some((label) => label !== 'node' && label !== 'zone')) context.watches.facts(subject);
+  const isHopeful = (zone: Zone) => compareRanks([...ranking.leastSpreadIn(zone), 0], below) < 0;
+  awaitPlace(
+    request,
+    context.index.domains
+      .liveZones()
+      .filter(isHopeful)
+      .map(({ name }) => name),
   );
-  awaitPlace(request, [...new Set(hopeful.map((pool) => pool.zone.name))]);
 }
 
 export function improve(survey: Survey, copy: Copy, { reason, gain }: Improvement): BetterPlace | undefined {

@@ -7,7 +7,7 @@ import { quote } from '../contract/fields.ts';
 import { LIMITS } from '../contract/limits.ts';
 import { EXECUTOR, Simulation } from '../simulator/simulation.ts';
 import type { Worker } from '../worker/worker.ts';
-import { statusOf } from './status/status.ts';
+import { problemsAtHead } from './status/status.ts';
 
 const subjectOf = (event: unknown) =>
   typeof event === 'object' && event !== null && 'subject' in event ? event.subject : undefined;
@@ -43,6 +43,6 @@ export function planOf(worker: Worker, events: unknown[], now = 0, most: number 
     if (plan.steps.length > most)
       throw new InputError(`this plan has more than ${most} commands; try fewer events at a time`);
   }
-  plan.problems = statusOf(cluster).problems;
+  plan.problems = problemsAtHead(cluster);
   return plan;
 }

@@ -57,16 +57,32 @@ function* chunks<T>(items: Iterable<T>): Generator<T[]> {
   for (let from = 0; from < all.length; from += IDS_PER_LINE) yield all.slice(from, from + IDS_PER_LINE);
 }
 
+/** It names each field, since there is one of these for each replica and spreading is slow. What is false is left out. */
 function savedCopy(copy: Copy): SavedCopy {
-  const { workload, replica, node, size, resizing, charged, successor, predecessor, ...record } = copy;
   return {
-    ...Object.fromEntries(Object.entries(record).filter(([, value]) => value !== false)),
     place: placeOf(copy),
-    index: replica.index,
-    size: size === workload.size ? undefined : size.plain,
-    resizing: resizing?.plain,
-    successor: successor && placeOf(successor),
-  };
+    index: copy.replica.index,
+    size: copy.size === copy.workload.size ? undefined : copy.size.plain,
+    resizing: copy.resizing?.plain,
+    successor: copy.successor && placeOf(copy.successor),
+    state: copy.state,
+    role: copy.role,
+    group: copy.group,
+    revision: copy.revision,
+    placedAt: copy.placedAt,
+    placedBy: copy.placedBy,
+    placedFor: copy.placedFor,
+    leaving: copy.leaving,
+    request: copy.request,
+    retry: copy.retry,
+    hasData: copy.hasData || undefined,
+    behind: copy.behind || undefined,
+    stale: copy.stale || undefined,
+    returned: copy.returned || undefined,
+    heir: copy.heir || undefined,
+    yielded: copy.yielded || undefined,
+    fixedSize: copy.fixedSize || undefined,
+  } satisfies Record<keyof SavedCopy, unknown>;
 }
 
 function* linesOf(cluster: Cluster): Generator<Line> {

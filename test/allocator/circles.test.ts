@@ -64,3 +64,21 @@ test('while a zone is lost, a replica is held only if the ceiling is all that st
   expect(reasonOf(deploy('w', { replicas: 2 }))).toBe('held');
   expect(reasonOf(store('w', { replicas: 2 }))).toBe('no-room');
 });
+
+test('room that is cleared for a standby includes its failover reserve', () => {
+  const { commands } = play(
+    [
+      [
+        node('n1', cores(4)),
+        node('n2', cores(4)),
+        deploy('batch', { replicas: 4, require: [{ match: { node: 'n2' } }] }),
+      ],
+      later('1m'),
+      store('db', { replicas: 2, primaries: 1, priority: 1, primaryResources: { cpu: 2 } }),
+    ],
+    { takes: { stop: '10s' } },
+  );
+  const count = (type, workload) =>
+    commands.filter((one) => one.type === type && one.data.workload === workload).length;
+  expect([count('start', 'db'), count('stop', 'batch'), count('start', 'batch')]).toEqual([2, 3, 4]);
+});

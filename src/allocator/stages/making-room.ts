@@ -22,8 +22,10 @@ export function releaseIdleHolds({ subject }: Survey, draft: Draft) {
   for (const { node } of workload.holds) context.watches.node(subject, node);
 }
 
-function hold({ workload, role }: Request, { node }: Clearing, draft: Draft) {
-  draft.note({ type: 'room.held', data: { workload: workload.name, node: node.name, withRole: role !== undefined } });
+/** A standby needs the room for the role as well, as its node's failover reserve. */
+function hold({ workload, role, subject, cluster }: Request, { node }: Clearing, draft: Draft) {
+  const withRole = role !== undefined || (subject.reserves && cluster.policy.failoverReserve);
+  draft.note({ type: 'room.held', data: { workload: workload.name, node: node.name, withRole } });
 }
 
 function displace({ context, workload }: Request, { victims }: Clearing, draft: Draft) {

@@ -58,6 +58,9 @@ function imbalanceAtHead(cluster: Cluster): Status['imbalance'] {
   return imbalance;
 }
 
+export const problemsAtHead = (cluster: Cluster) =>
+  problemsOf(cluster, Watch.of(cluster), cluster.now, DEFAULT_LIMIT).problems;
+
 /** It depends on the state alone. But for the imbalance, a later call costs what has changed and what it lists. */
 export function statusOf(cluster: Cluster, { now = cluster.now, limit = DEFAULT_LIMIT }: StatusOptions = {}): Status {
   const { head, nodes, workloads, replicas, commands, resources, zones, rebalance } = cluster;

@@ -18,7 +18,8 @@ export function close(cluster: Cluster, command: OpenCommand, outcome: Outcome) 
   if (copy) {
     copy.replica.command = undefined;
     cluster.touchCopy(copy);
-    cluster.touchLoad(copy.node);
+    // Each of the replica's copies was busy with it.
+    for (const { node } of copy.replica.copies) cluster.touchLoad(node);
   }
   if (node?.fence === command) {
     node.fence = undefined;

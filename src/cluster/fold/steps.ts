@@ -132,6 +132,7 @@ function issue(cluster: Cluster, issued: IssuedCommand, entry: Head) {
   cluster.sequence = issued.sequence;
   if (issued.data.reason !== 'rebalance') unsettle(cluster);
   register(cluster, command);
+  for (const other of copy?.replica.copies ?? []) if (other !== copy) cluster.touchLoad(other.node, false);
   cluster.touchCommand(command, 'open');
 }
 

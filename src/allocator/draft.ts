@@ -1,4 +1,4 @@
-import { seat } from '../cluster/accounts.ts';
+import { reseat } from '../cluster/accounts.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { evolveStep } from '../cluster/fold/steps.ts';
 import type { Head, OpenCommand } from '../cluster/open-command.ts';
@@ -50,10 +50,8 @@ export class Draft {
   retarget(command: OpenCommand, { node, why }: Choice) {
     const { issued, copy, entry, before } = command;
     if (entry !== this.head || !copy || before) throw new Error(`${issued.id} places no new copy in this decision`);
-    seat(this.cluster, copy, false);
-    copy.node = node;
+    reseat(this.cluster, copy, node, copy.role);
     command.node = node;
-    seat(this.cluster, copy, true);
     this.cluster.touchCopy(copy);
     if (issued.type === 'start') issued.data.node = node.name;
     if (issued.type === 'move') issued.data.to = node.name;

@@ -2,7 +2,7 @@
 import type { Cluster } from './cluster.ts';
 import type { Node } from './node.ts';
 import type { Copy, CopyRecord } from './replica.ts';
-import { at, isNothing, largest, minus, NOTHING, plus, type Vector } from './size.ts';
+import { at, fitsIn, isNothing, largest, minus, NOTHING, plus, type Vector } from './size.ts';
 import type { Claim, Hold, Workload } from './workload.ts';
 
 function charge(cluster: Cluster, node: Node, grains: Vector, sign: 1 | -1) {
@@ -33,26 +33,38 @@ export function book(cluster: Cluster, copy: Copy, sign: 1 | -1) {
   charge(cluster, node, copy.charged, sign);
 }
 
-function claimsOf(workload: Workload): Claim[] {
-  const { grains } = workload.primarySize;
-  if (isNothing(grains)) return [];
+function claimsOf({ primarySize: { grains }, copies }: Workload): Claim[] {
+  const claims: Claim[] = [];
+  if (isNothing(grains)) return claims;
   // A copy that the allocator has lifted for a trial is still the workload's, but not its node's.
-  const copies = [...workload.copies].filter((copy) => copy.node.copies.has(copy));
-  const leaders = copies.filter((copy) => copy.leads);
-  return copies
-    .filter((copy) => copy.role === 'standby' && !copy.heir && !copy.ending)
-    .flatMap(({ node }) => leaders.filter((one) => one.node !== node).map((one) => ({ node, from: one.node, grains })));
+  for (const leader of copies) {
+    if (!leader.leads || !leader.node.copies.has(leader)) continue;
+    for (const copy of copies) {
+      const { node } = copy;
+      const standsBy = copy.role === 'standby' && !copy.heir && !copy.ending;
+      if (standsBy && node !== leader.node && node.copies.has(copy)) claims.push({ node, from: leader.node, grains });
+    }
+  }
+  return claims;
+}
+
+function largestClaimOn({ claims, reserve }: Node): Vector {
+  if (claims.size === 0) return NOTHING;
+  const most = reserve.map(() => 0);
+  for (const claim of claims.values())
+    for (let resource = 0; resource < most.length; resource++)
+      most[resource] = Math.max(at(most, resource), at(claim, resource));
+  return most;
 }
 
 function stake(cluster: Cluster, { node, from, grains }: Claim, sign: 1 | -1) {
-  const total = (sign > 0 ? plus : minus)(node.claims.get(from) ?? NOTHING, grains);
+  const before = node.claims.get(from) ?? NOTHING;
+  const total = (sign > 0 ? plus : minus)(before, grains);
   if (isNothing(total)) node.claims.delete(from);
   else node.claims.set(from, total);
-  if (sign > 0) node.reserve = largest(node.reserve, total);
-  else {
-    node.reserve = NOTHING;
-    for (const claim of node.claims.values()) node.reserve = largest(node.reserve, claim);
-  }
+  if (sign > 0 && !fitsIn(total, node.reserve)) node.reserve = largest(node.reserve, total);
+  if (sign < 0 && before.some((amount, resource) => amount > 0 && amount === at(node.reserve, resource)))
+    node.reserve = largestClaimOn(node);
   cluster.touchLoad(node, sign < 0);
 }
 
@@ -72,6 +84,19 @@ export function seat(cluster: Cluster, copy: Copy, seated: boolean) {
   if (seated) copy.node.copies.add(copy);
   else copy.node.copies.delete(copy);
   book(cluster, copy, seated ? 1 : -1);
+  reclaim(cluster, copy.workload);
+}
+
+/** Puts a seated copy on another node, or in another role. */
+export function reseat(cluster: Cluster, copy: Copy, node: Node, role: Copy['role']) {
+  book(cluster, copy, -1);
+  if (node !== copy.node) {
+    copy.node.copies.delete(copy);
+    node.copies.add(copy);
+  }
+  copy.node = node;
+  copy.role = role;
+  book(cluster, copy, 1);
   reclaim(cluster, copy.workload);
 }
 

@@ -38,10 +38,11 @@ function largestDiskOn(nodes: Iterable<Node>): number {
   return largest;
 }
 
-const quickly = ({ pieces }: Layout): Effort => ({
-  work: Math.max(LEAST_WORK, LEAST_WORK_PER_COPY * pieces.length),
-  deep: false,
-});
+/** In a slice of a large cluster most partners lie outside. That makes each change dearer, so fewer are tried. */
+function quickly({ pieces }: Layout): Effort {
+  const movable = pieces.filter(({ targets }) => targets.length > 0).length;
+  return { work: Math.max(LEAST_WORK, (LEAST_WORK_PER_COPY * movable * movable) / pieces.length), deep: false };
+}
 
 function effortFor(layout: Layout, { nodes }: Slice, budget: Cost, copies: number): Effort {
   const { pieces } = layout;
@@ -97,9 +98,15 @@ export class Search {
     return layOut(this.#rehearsal, { resources: this.#resources, pools, nodes, budget, withinRoom });
   }
 
-  /** Mends what ordering left undone, and else looks for what heat has hidden. The last try needs no order at all. */
+  /**
+   * Mends what ordering left undone, and else looks for what heat has hidden. The last try needs no order at all.
+   * Among many slices, that costs as much again for a small part of the gain, so they go without unless a node needs mending.
+   */
   #polish(nodes: Node[], budget: Cost, from: number) {
-    for (const withinRoom of [false, false, true]) {
+    const isSliced = nodes.length < this.#cluster.nodes.size / 4;
+    for (const withinRoom of isSliced && !nodes.some((node) => node.overfilled || node.breachesReserve)
+      ? []
+      : [false, false, true]) {
       const rest = left(budget, this.#rehearsal.steps.slice(from));
       const layout = this.#layOut(poolsOf(this.#cluster, this.#resources), nodes, rest, withinRoom);
       if (layout.pieces.length === 0) return;

@@ -1,4 +1,4 @@
-import { seat, seatHold } from '../../cluster/accounts.ts';
+import { reseat, seat, seatHold } from '../../cluster/accounts.ts';
 import type { Node } from '../../cluster/node.ts';
 import { Copy } from '../../cluster/replica.ts';
 import type { Hold, Workload } from '../../cluster/workload.ts';
@@ -61,15 +61,10 @@ export class Trial {
 
   /** Puts a copy on another node, or in another role. */
   alter(copy: Copy, node: Node, role: Copy['role']) {
-    const put = (there: Node, as: Copy['role']) => {
-      seat(this.#context.cluster, copy, false);
-      copy.node = there;
-      copy.role = as;
-      seat(this.#context.cluster, copy, true);
-    };
+    const { cluster } = this.#context;
     const { node: home, role: before } = copy;
-    put(node, role);
-    this.#undo.push(() => put(home, before));
+    reseat(cluster, copy, node, role);
+    this.#undo.push(() => reseat(cluster, copy, home, before));
   }
 
   liftHold(hold: Hold) {

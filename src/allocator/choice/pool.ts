@@ -49,6 +49,9 @@ export class Pool {
   #vacant = [0];
   #best: (Leaf | undefined)[] = [undefined, undefined];
   #most: Float64Array;
+  /** The branches whose match is to be played again. */
+  #stale: number[] = [];
+  #isStale = new Uint8Array(1);
 
   constructor(zone: Zone, preferred: boolean[], score: number, resources: number) {
     this.zone = zone;
@@ -93,12 +96,12 @@ export class Pool {
     const branch = this.#slots + leaf.slot;
     this.#best[branch] = undefined;
     this.#most.fill(Number.NEGATIVE_INFINITY, branch * this.#width, (branch + 1) * this.#width);
-    this.replay(leaf);
+    this.#markAbove(branch);
     this.size--;
     this.#vacant.push(leaf.slot);
   }
 
-  /** Enters a node's reading. `replay` or `replayAll` must follow. */
+  /** Enters a node's reading. `replay` must follow, as it must after `remove`. */
   write(leaf: Leaf) {
     const { load, replicas, most } = leaf.reading;
     const branch = this.#slots + leaf.slot;
@@ -106,34 +109,36 @@ export class Pool {
     leaf.replicas = replicas;
     this.#best[branch] = most[0] === Number.NEGATIVE_INFINITY ? undefined : leaf;
     for (let i = 0; i < this.#width; i++) this.#most[branch * this.#width + i] = at(most, i);
+    this.#markAbove(branch);
   }
 
-  /** Plays a leaf's matches again, as far up as they change anything. */
-  replay(leaf: Leaf) {
-    for (let branch = (this.#slots + leaf.slot) >> 1; branch > 0; branch >>= 1) {
-      const before = this.#best[branch];
-      const roomChanged = this.#play(branch);
-      if (!roomChanged && before === this.#best[branch] && before !== leaf) return;
+  /** Plays again the matches above the leaves that were written, each once, from the bottom up. */
+  replay() {
+    const stale = this.#stale;
+    for (let i = 0; i < stale.length; i++) {
+      const branch = stale[i] ?? 0;
+      this.#isStale[branch] = 0;
+      this.#play(branch);
+      this.#markAbove(branch);
     }
+    stale.length = 0;
   }
 
-  replayAll() {
-    for (let branch = this.#slots - 1; branch > 0; branch--) this.#play(branch);
+  #markAbove(branch: number) {
+    const above = branch >> 1;
+    if (above === 0 || this.#isStale[above] === 1) return;
+    this.#isStale[above] = 1;
+    this.#stale.push(above);
   }
 
-  #play(branch: number): boolean {
+  #play(branch: number) {
     const left = this.#best[2 * branch];
     const right = this.#best[2 * branch + 1];
     this.#best[branch] = left && (!right || precedes(left, right)) ? left : right;
     const most = this.#most;
     const width = this.#width;
-    let changed = false;
-    for (let to = branch * width, from = 2 * to, end = to + width; to < end; to++, from++) {
-      const larger = Math.max(most[from] ?? 0, most[from + width] ?? 0);
-      changed ||= most[to] !== larger;
-      most[to] = larger;
-    }
-    return changed;
+    for (let to = branch * width, from = 2 * to, end = to + width; to < end; to++, from++)
+      most[to] = Math.max(most[from] ?? 0, most[from + width] ?? 0);
   }
 
   /** Doubles the slots, and gives the first new one. */
@@ -146,7 +151,9 @@ export class Pool {
     this.#most = most;
     this.#slots = 2 * slots;
     for (let slot = 2 * slots - 1; slot > slots; slot--) this.#vacant.push(slot);
-    this.replayAll();
+    this.#stale = [];
+    this.#isStale = new Uint8Array(2 * slots);
+    for (let branch = 2 * slots - 1; branch > 0; branch--) this.#play(branch);
     return slots;
   }
 }

@@ -37,7 +37,8 @@ export class View {
     // The counts of a workload's own replicas are in no reading.
     const recounted = this.tally ? loads.since(this.#loadCursor, this.leaves.size) : [];
     if (joined && shifted && recounted) for (const nodes of [joined, shifted, recounted]) this.#update(nodes);
-    else this.#updateAll();
+    else for (const leaf of this.leaves.values()) this.#write(leaf);
+    for (const pool of this.pools.values()) pool.replay();
     this.#factsCursor = facts.cursor();
     this.#loadCursor = loads.cursor();
     this.#readingCursor = readings.changes.cursor();
@@ -87,15 +88,8 @@ export class View {
   #update(nodes: Node[]) {
     for (const node of nodes) {
       const leaf = this.leaves.get(node);
-      if (!leaf) continue;
-      this.#write(leaf);
-      leaf.pool.replay(leaf);
+      if (leaf) this.#write(leaf);
     }
-  }
-
-  #updateAll() {
-    for (const leaf of this.leaves.values()) this.#write(leaf);
-    for (const pool of this.pools.values()) pool.replayAll();
   }
 }
 

@@ -63,14 +63,14 @@ export class Task {
   }
 }
 
-/** A task's place in line. It is void once the task has another. */
+/** A workload's place in line. It is void unless its task has this very rank. */
 export interface Ticket {
-  task: Task;
+  subject: Case;
   rank: Rank;
   /** The workload's, which is at hand here since most ranks tie. */
   name: string;
 }
 
-export const ticketOf = (task: Task): Ticket => ({ task, rank: task.rank, name: task.subject.workload.name });
+export const ticketOf = ({ subject, rank }: Task): Ticket => ({ subject, rank, name: subject.workload.name });
 
 export const compareTickets = (a: Ticket, b: Ticket) => compareRanks(a.rank, b.rank) || compareText(a.name, b.name);

@@ -5,6 +5,7 @@ import { awaitPlace } from '../agenda/awaiting.ts';
 import type { Inbox } from '../agenda/queue.ts';
 import type { Case } from '../case.ts';
 import { firstPlace, place } from '../choice/placing.ts';
+import { compareRanks } from '../choice/ranking.ts';
 import { isDeparting } from '../choice/reach.ts';
 import type { Draft } from '../draft.ts';
 import type { Need, Survey } from '../needs/survey.ts';
@@ -127,8 +128,8 @@ export class Placement implements Stage {
     while (!draft.isFull) {
       const ticket = this.#line.pop();
       if (!ticket) break;
-      const { task, rank } = ticket;
-      if (this.#tasks.get(task.subject) !== task || task.rank !== rank) continue;
+      const task = this.#tasks.get(ticket.subject);
+      if (task?.rank !== ticket.rank) continue;
       const before = draft.steps.length;
       const actor = this.#turn(task, draft, []);
       if (draft.steps.length === before) continue;
@@ -173,8 +174,11 @@ export class Placement implements Stage {
       if (subject === actor) continue;
       const task = isOpen(subject) && !subject.frozen ? taskOf(subject) : undefined;
       if (task && task.needs.length > 0) {
+        const rank = this.#tasks.get(subject)?.rank;
         this.#tasks.set(subject, task);
-        this.#line.push(ticketOf(task));
+        // Most tasks that are made anew stand where the last one did, and take over its ticket.
+        if (rank && compareRanks(rank, task.rank) === 0) task.rank = rank;
+        else this.#line.push(ticketOf(task));
       } else this.#tasks.delete(subject);
     }
   }

@@ -82,3 +82,15 @@ test('room that is cleared for a standby includes its failover reserve', () => {
     commands.filter((one) => one.type === type && one.data.workload === workload).length;
   expect([count('start', 'db'), count('stop', 'batch'), count('start', 'batch')]).toEqual([2, 3, 4]);
 });
+
+test('a replaced copy that waits for its group does not keep the budget from the update that fills it', () => {
+  const { cluster } = play(
+    [
+      [node('n1'), node('n2'), node('n3'), store('db', { replicas: 2, groups: 2 }), on('db', 'n1', 'n2')],
+      [later('1m'), about('drain.requested', 'n1'), later('1s'), store('db', { replicas: 2 })],
+    ],
+    { takes: { start: '1m' } },
+  );
+  const places = [...cluster.workload('db').copies].map(({ node, group }) => `${node.name} ${group}`);
+  expect(places).toEqual(['n2 0', 'n3 0']);
+});

@@ -170,10 +170,13 @@ export class Survey {
 
   /** How many more voluntary changes may begin. */
   get budget(): number {
+    const isBetween = ({ copy, stage }: Departure) => stage === 'covered' && !copy.busy && !copy.successor?.busy;
+    return this.budgetBeside(this.departures.filter(isBetween).length);
+  }
+
+  /** The budget, if so many changes are between two of their commands. */
+  budgetBeside(between: number): number {
     const { workload, spec, context } = this.subject;
-    const between = this.departures.filter(
-      ({ copy, stage }) => stage === 'covered' && !copy.busy && !copy.successor?.busy,
-    ).length;
     const own = (spec.maxDisrupted ?? quarterOf(this.wanted)) - workload.moving - between;
     return this.backoff.paused > 0 || this.backoff.rests
       ? 0

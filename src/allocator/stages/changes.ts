@@ -140,9 +140,18 @@ function roll(survey: Survey, draft: Draft) {
   }
 }
 
+/** A replaced copy retires only from a whole group, so it must not keep the budget from the update that fills it. */
+function regroupOne(survey: Survey, draft: Draft) {
+  const { regroup, subject } = survey;
+  if (!regroup || survey.budgetBeside(0) <= 0) return;
+  const [copy] = [...regroup.keys()].filter((one) => one.serving && isFree(one, subject)).sort(byIndex);
+  const purpose: Purpose = { reason: 'regroup', causes: [subject.workload.changedBy], voluntary: true };
+  if (copy) update(draft, copy, copy.size, regroup.get(copy) ?? 0, purpose);
+}
+
 function turn(subject: Case, draft: Draft) {
   const { survey } = subject;
-  if (survey.budget <= 0) return;
+  if (survey.budget <= 0) return regroupOne(survey, draft);
   const before = draft.steps.length;
   const contest = survey.hasRoles ? new Contest(survey) : undefined;
   if (contest?.inTransit) return;

@@ -88,17 +88,18 @@ export async function* headers(
     const found = await readHeader(ledger, partition, offsets[index] ?? 0).catch(() => undefined);
     return found && (await isAnchored(ledger, partition, found)) ? found : undefined;
   };
-  let late = offsets.length;
-  for (let early = 0; isEarly && early < late; ) {
+  let [early, late] = [0, offsets.length];
+  while (isEarly && early < late) {
     const middle = (early + late) >> 1;
     const found = await usable(middle);
-    if (!found) offsets.splice(middle, 1);
-    if (!found) late--;
-    else if (isEarly(found)) early = middle + 1;
+    if (!found) {
+      offsets.splice(middle, 1);
+      late--;
+    } else if (isEarly(found)) early = middle + 1;
     else late = middle;
   }
-  while (late > 0) {
-    const found = await usable(--late);
+  for (let index = late - 1; index >= 0; index--) {
+    const found = await usable(index);
     if (found) yield found;
   }
 }
@@ -110,12 +111,13 @@ export async function loadSnapshot(
   { offset, input, anchor, clusters: listed }: Header,
   only?: string,
 ): Promise<Snapshot | undefined> {
+  // Each wanted cluster takes the lines from `from` up to `to`. Line 0 is the header.
+  const wanted: { head: Head; lines: string[]; from: number; to: number }[] = [];
   let count = 1;
-  const wanted = listed.flatMap(({ lines: length, ...head }) => {
-    const lines: string[] = [];
+  for (const { lines: length, ...head } of listed) {
+    if (only === undefined || head.cluster === only) wanted.push({ head, lines: [], from: count, to: count + length });
     count += length;
-    return only === undefined || head.cluster === only ? [{ head, lines, from: count - length, to: count }] : [];
-  });
+  }
   let seen = 0;
   let current = 0;
   try {

@@ -13,6 +13,9 @@ export const EXECUTOR = 'simulated-executor';
 /** So many entries are gathered before they are handed on. */
 const BATCH = 512;
 
+/** Retries whose failures never add up to `maxFailures` in a short window must come to an end too. */
+const MOST_FAILURES = 200;
+
 export interface SimulationOptions {
   /** How many milliseconds the executor takes; by default none. */
   takes?: Partial<Record<CommandType, number>>;
@@ -44,13 +47,14 @@ export class Simulation {
   /** How often each kind of failing command has failed on its node since the input ended. */
   readonly #failures = new Map<string, number>();
   #order = 0;
-  #now = Number.NEGATIVE_INFINITY;
+  /** -Infinity until the options, a cluster or the first event give a time. */
+  #now: number;
   #inputEnded = false;
 
   constructor(options: SimulationOptions = {}) {
     this.#options = options;
     this.worker = options.worker ?? new Worker();
-    this.#now = options.start ?? this.#now;
+    this.#now = options.start ?? Number.NEGATIVE_INFINITY;
     for (const { cluster } of this.worker.machines.values()) this.#now = Math.max(this.#now, cluster.now);
     for (const { cluster } of this.worker.machines.values()) {
       for (const command of cluster.commands.values()) this.#expect(cluster.name, command);
@@ -133,7 +137,6 @@ export class Simulation {
   #expect(cluster: string, command: OpenCommand) {
     const key = this.#inputEnded ? this.#failureKey(command) : undefined;
     if (key !== undefined) {
-      // Retries whose failures never add up to `maxFailures` in a short window must come to an end too.
       const failures = (this.#failures.get(`${cluster} ${key}`) ?? 0) + 1;
       this.#failures.set(`${cluster} ${key}`, failures);
       if (failures > MOST_FAILURES) return;
@@ -147,5 +150,3 @@ export class Simulation {
     return fails ? `${type} ${node?.name} ${'workload' in data ? data.workload : ''}` : undefined;
   }
 }
-
-const MOST_FAILURES = 200;

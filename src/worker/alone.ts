@@ -1,5 +1,5 @@
 // The ports of a worker that shares its process with the API and has no Kafka.
-import { Bell } from '../ledger/bell.ts';
+import { Bell, pause } from '../ledger/bell.ts';
 import type { Input, Receipt } from './intake.ts';
 import { type Answer, type Arrival, type Delivery, type Inbox, type Roster, Unavailable } from './ports.ts';
 import { Tickets } from './tickets.ts';
@@ -8,7 +8,10 @@ const CONFIRM_EVERY_MS = 400;
 
 export const soleWriter: Roster = {
   async attend(confirm, signal) {
-    for (const bell = new Bell(); !signal.aborted; await bell.wait(signal, CONFIRM_EVERY_MS)) confirm([0]);
+    while (!signal.aborted) {
+      confirm([0]);
+      await pause(signal, CONFIRM_EVERY_MS);
+    }
   },
 };
 

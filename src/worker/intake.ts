@@ -4,7 +4,7 @@ import { objectionTo } from '../cluster/admission.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { RejectionReason } from '../contract/commands.ts';
 import type { Fact, Origin } from '../contract/entries.ts';
-import { type Identified, type Reading, readEvent } from '../contract/envelope.ts';
+import type { Identified, Reading } from '../contract/envelope.ts';
 import { quote } from '../contract/fields.ts';
 
 const EXCERPT_LENGTH = 500;
@@ -28,12 +28,11 @@ export type Receipt = { cluster: string; id?: string; source?: string } & (
   | { status: 'rejected'; position: number; reason: RejectionReason; message: string }
 );
 
-export type Verdict = Extract<Fact, { kind: 'event' | 'rejection' }> | { kind: 'repeat'; event: Identified };
-
-export const read = ({ event }: Input): Reading => readEvent(event);
+type Verdict = Extract<Fact, { kind: 'event' | 'rejection' }> | { kind: 'repeat'; event: Identified };
 
 export function clusterOf(input: Input, reading: Reading): string {
-  return (input.refusal ? (input.cluster ?? reading.cluster) : (reading.cluster ?? input.cluster)) ?? 'default';
+  if (input.refusal && input.cluster !== undefined) return input.cluster;
+  return reading.cluster ?? input.cluster ?? 'default';
 }
 
 /** JSON escapes what Postgres cannot store, so an excerpt is safe wherever it goes. */
@@ -70,13 +69,10 @@ export function judge(cluster: Cluster, input: Input, reading: Reading): Verdict
   const digest = hash('sha256', event.type + JSON.stringify(event.data), 'base64url').slice(0, 12);
   const earlier = cluster.seen.digestOf(event);
   if (earlier === digest) return { kind: 'repeat', event };
-  if (earlier)
-    return rejection(
-      input,
-      event,
-      'conflict',
-      `id: ${quote(event.source)} has used ${quote(event.id)} for another event`,
-    );
+  if (earlier) {
+    const reuse = `id: ${quote(event.source)} has used ${quote(event.id)} for another event`;
+    return rejection(input, event, 'conflict', reuse);
+  }
   const stale = staleness(cluster, event);
   if (stale) return rejection(input, event, 'stale', stale);
   const objection = objectionTo(cluster, event);

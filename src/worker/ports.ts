@@ -1,7 +1,9 @@
 // What the worker needs from the world, besides the ledger. Kafka gives one set of these; a single process another.
+import type { Logger } from 'pino';
 import type { CommandMessage, NoticeMessage } from '../contract/outgoing.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { Input, Receipt } from './intake.ts';
+import type { WorkerMetrics } from './metrics.ts';
 
 export interface Arrival {
   offset: number;
@@ -54,9 +56,16 @@ export interface Roster {
 export interface Ports {
   ledger: Ledger;
   roster: Roster;
+  /** The same one at each call, since it outlives a term. */
   inbox(partition: number): Inbox;
   /** Without one, executors read their commands from the ledger, through the API. */
   outbox?(partition: number): Outbox;
+}
+
+export interface Setting extends Ports {
+  log: Logger;
+  metrics: WorkerMetrics;
+  snapshotBytes?: number;
 }
 
 /** The events may or may not have been stored. Sending them again under the same ids is safe. */

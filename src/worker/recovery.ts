@@ -1,7 +1,6 @@
 // Brings a partition's clusters back into memory, and takes the snapshots that keep that quick.
 import type { Logger } from 'pino';
-import { Cluster } from '../cluster/cluster.ts';
-import { BrokenChain, evolve } from '../cluster/evolve.ts';
+import { BrokenChain } from '../cluster/evolve.ts';
 import { restore, snapshot } from '../cluster/snapshot.ts';
 import type { Sealed } from '../contract/entries.ts';
 import { quote } from '../contract/fields.ts';
@@ -78,12 +77,12 @@ async function fromSnapshot(ledger: Ledger, partition: number, log: Logger) {
 
 /** The fold's errors are the ledger's here: reading the same entries again would give the same. */
 function replay(worker: Worker, sealed: Sealed): void {
-  const { cluster: name, position } = sealed.entry;
+  const { cluster, position } = sealed.entry;
   try {
-    evolve((worker.machines.get(name) ?? worker.adopt(new Cluster(name))).cluster, sealed);
+    worker.replay(sealed);
   } catch (cause) {
     if (cause instanceof BrokenChain) throw new LedgerError(`${cause.message}; run \`allot verify\``);
-    throw new LedgerError(`position ${position} of cluster ${quote(name)} cannot be applied: ${cause}`, { cause });
+    throw new LedgerError(`position ${position} of cluster ${quote(cluster)} cannot be applied: ${cause}`, { cause });
   }
 }
 

@@ -2,7 +2,7 @@
 // so a consumer that reads uncommitted records never sees a command that did not happen; one may come twice.
 import type { Sealed } from '../contract/entries.ts';
 import { type CommandMessage, commandMessage, outgoing } from '../contract/outgoing.ts';
-import { Bell } from '../ledger/bell.ts';
+import { pause } from '../ledger/bell.ts';
 import { unseal } from '../ledger/chain.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { Outbox } from './ports.ts';
@@ -13,7 +13,7 @@ import type { Worker } from './worker.ts';
 const KEEP_EVERY_MS = 250;
 const WAITING_BYTES = 1 << 20;
 
-export const openCommands = ({ machines }: Worker): CommandMessage[] =>
+const openCommands = ({ machines }: Worker): CommandMessage[] =>
   [...machines.values()].flatMap(({ cluster }) =>
     [...cluster.commands.values()].map(({ issued, entry }) => commandMessage(issued, entry, entry.hash)),
   );
@@ -28,7 +28,7 @@ export class Relay {
     this.#outbox = outbox;
     this.#keeping = new Stage(async (places) => {
       await outbox.keep(places.reduce((a, b) => Math.max(a, b)));
-      await new Bell().wait(this.#finishing.signal, KEEP_EVERY_MS);
+      await pause(this.#finishing.signal, KEEP_EVERY_MS);
     }, fail);
     this.#sending = new Stage(async (commits) => {
       await outbox.send(commits.flatMap(({ entries }) => entries.flatMap(outgoing)));
@@ -37,9 +37,9 @@ export class Relay {
   }
 
   /** Sends what earlier writers left unsent. If the place is lost, only the commands that are still open matter. */
-  async catchUp(ledger: Ledger, partition: number, end: number, open: () => CommandMessage[]): Promise<void> {
+  async catchUp(ledger: Ledger, partition: number, end: number, worker: Worker): Promise<void> {
     const place = await this.#outbox.place();
-    if (place === undefined || place > end) await this.#outbox.send(open());
+    if (place === undefined || place > end) await this.#outbox.send(openCommands(worker));
     else {
       for await (const { lines } of ledger.read(partition, place)) {
         await this.#outbox.send(lines.map(unseal).flatMap(outgoing));

@@ -1,8 +1,9 @@
 // Keeps one term going for each partition that the roster gives this process.
-import { Bell } from '../ledger/bell.ts';
+import { pause } from '../ledger/bell.ts';
 import { LedgerError } from '../ledger/chain.ts';
 import { SetupError } from '../ledger/ledger.ts';
-import { type Setting, serveTerm } from './term.ts';
+import type { Setting } from './ports.ts';
+import { serveTerm } from './term.ts';
 
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 10_000;
@@ -81,7 +82,7 @@ export function startService(setting: Setting, stopping: AbortSignal): Service {
   async function run(): Promise<void> {
     const leave = new AbortController();
     const attending = setting.roster.attend(confirm, leave.signal).catch((error) => fatal.abort(error));
-    await Promise.race([stopping, fatal.signal].map((signal) => new Bell().wait(signal)));
+    await Promise.race([pause(stopping), pause(fatal.signal)]);
     isStopping = true;
     for (const term of terms.values()) term.stop.abort();
     // The partitions are given up only after the last batch, which a successor would otherwise fence.

@@ -17,10 +17,6 @@ export class Stage<Item> {
     this.#fail = fail;
   }
 
-  get isBusy(): boolean {
-    return this.#state === 'busy';
-  }
-
   push(item: Item, weight = 0): void {
     if (this.#state === 'failed') return;
     this.#waiting.push(item);
@@ -30,7 +26,7 @@ export class Stage<Item> {
 
   /** Resolves once the items that wait weigh no more than this, or the stage has failed. */
   async below(load: number): Promise<void> {
-    while (this.isBusy && this.#load > load) await this.#progress.wait();
+    while (this.#state === 'busy' && this.#load > load) await this.#progress.wait();
   }
 
   /** Resolves once every item is handled, or the stage has failed. */

@@ -2,7 +2,8 @@ import { Alarms } from '../allocator/agenda/alarms.ts';
 import { Cluster } from '../cluster/cluster.ts';
 import { evolve } from '../cluster/evolve.ts';
 import type { Sealed } from '../contract/entries.ts';
-import { clusterOf, type Input, judge, type Receipt, read } from './intake.ts';
+import { readEvent } from '../contract/envelope.ts';
+import { clusterOf, type Input, judge, type Receipt } from './intake.ts';
 import { Machine } from './machine.ts';
 
 /**
@@ -32,14 +33,13 @@ export class Worker {
     return machine;
   }
 
-  /** Folds an entry that is already in the ledger, unless an adopted snapshot includes it. */
+  /** Folds an entry that is already in the ledger. */
   replay(sealed: Sealed) {
-    const { cluster } = this.#machine(sealed.entry.cluster);
-    if (sealed.entry.position > cluster.head.position) evolve(cluster, sealed);
+    evolve(this.#machine(sealed.entry.cluster).cluster, sealed);
   }
 
   take(input: Input, now: number): Receipt {
-    const reading = read(input);
+    const reading = readEvent(input.event);
     const cluster = clusterOf(input, reading);
     const machine = this.#machine(cluster);
     machine.open(now);
@@ -53,7 +53,7 @@ export class Worker {
   }
 
   /** Input was lost before it was read. It could have been for any cluster, so each ledger says so. */
-  recordGap(message: string, now: number, fallback = 'default') {
+  recordGap(message: string, now: number, fallback: string) {
     if (this.machines.size === 0) this.#machine(fallback).open(now);
     for (const machine of this.machines.values()) this.wake(machine).record({ kind: 'gap', message }, now);
   }

@@ -1,11 +1,9 @@
 // The API tells the worker who sent an event in a header, which any publisher could also write. So it is signed.
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import { name } from '../contract/fields.ts';
-import { header, type KafkaRecord } from './reader.ts';
+import { ACTOR, header, SIGNATURE } from './headers.ts';
+import type { KafkaRecord } from './reader.ts';
 import type { KafkaSettings } from './settings.ts';
-
-const ACTOR = 'allot-actor';
-const SIGNATURE = 'allot-signature';
 
 /** Does for an API and a worker in one process. */
 const PROCESS_KEY = randomBytes(32);

@@ -1,8 +1,10 @@
 // The Kafka binding of CloudEvents 1.0.
 import { isUtf8 } from 'node:buffer';
+import { name } from '../contract/fields.ts';
 import { LIMITS } from '../contract/limits.ts';
 import type { Input } from '../worker/intake.ts';
-import { header, type KafkaRecord } from './reader.ts';
+import { header } from './headers.ts';
+import type { KafkaRecord } from './reader.ts';
 
 export const STRUCTURED = { 'content-type': 'application/cloudevents+json; charset=UTF-8' };
 
@@ -15,10 +17,10 @@ export const tooLarge = (bytes: number) =>
 
 function attributesOf({ headers }: KafkaRecord): [string, Buffer][] {
   const attributes: [string, Buffer][] = [];
-  for (const name in headers) {
-    const given = headers[name];
+  for (const key in headers) {
+    const given = headers[key];
     const value = Array.isArray(given) ? given.at(-1) : given;
-    if (name.startsWith('ce_') && Buffer.isBuffer(value)) attributes.push([name.slice('ce_'.length), value]);
+    if (key.startsWith('ce_') && Buffer.isBuffer(value)) attributes.push([key.slice('ce_'.length), value]);
   }
   return attributes;
 }
@@ -35,7 +37,7 @@ export function inputOf(record: KafkaRecord): Input {
   const text = utf8.decode(value);
   const attributes =
     binary.length > 0
-      ? { ...Object.fromEntries(binary.map(([name, given]) => [name, given.toString()])), datacontenttype: type }
+      ? { ...Object.fromEntries(binary.map(([key, given]) => [key, given.toString()])), datacontenttype: type }
       : undefined;
   const refuse = (message: string): Input => ({ refusal: malformed(message), event: attributes, text });
   if (!isUtf8(value) || !binary.every(([, given]) => isUtf8(given))) return refuse('the record is not UTF-8');
@@ -49,4 +51,13 @@ export function inputOf(record: KafkaRecord): Input {
   } catch (error) {
     return refuse(`the record is not JSON: ${error instanceof Error ? error.message : error}`);
   }
+}
+
+export const isName = (value: unknown): value is string =>
+  typeof value === 'string' && !/\p{Surrogate}/u.test(value) && name.safeParse(value).success;
+
+/** The cluster that an input names, before it is checked. It decides the partition. */
+export function subjectOf({ event }: Input): string | undefined {
+  const subject = typeof event === 'object' && event !== null && 'subject' in event ? event.subject : undefined;
+  return isName(subject) ? subject : undefined;
 }

@@ -1,28 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { SetupError } from '../ledger/ledger.ts';
 import { Link } from './link.ts';
+import { refusal } from './refusals.ts';
 import type { KafkaSettings } from './settings.ts';
 
 /** Long enough for a new leader to be elected. */
 const PATIENCE_MS = 15_000;
 const IDLE_LINKS = 8;
-
-/** Refusals that no retry cures, with what to look at. */
-const REFUSALS: [RegExp, string][] = [
-  [/SASL|authentication/i, 'check KAFKA_SASL_MECHANISM, KAFKA_SASL_USERNAME and KAFKA_SASL_PASSWORD'],
-  [/certificate|altnames|SSL routines/i, 'check KAFKA_TLS_CA_FILE, the client certificate and the broker names'],
-  [/not authorized|authorization failed/i, 'docs/running.md lists the ACLs that each role needs'],
-];
-
-/** The error as a `SetupError`, if Kafka refused us for good. */
-export function refusal(error: unknown): SetupError | undefined {
-  if (error instanceof SetupError) return error;
-  if (!(error instanceof Error) || !error.name.startsWith('KafkaJS')) return undefined;
-  const mend = REFUSALS.find(([pattern]) => pattern.test(error.message))?.[1];
-  return mend ? new SetupError(`Kafka: ${error.message.trim().replace(/\.$/, '')}; ${mend}`) : undefined;
-}
 
 /** A process's links to Kafka. */
 export class Connection {

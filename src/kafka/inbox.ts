@@ -1,27 +1,16 @@
 // One partition of the events topic, as the worker's input.
-import { name, quote } from '../contract/fields.ts';
+import { quote } from '../contract/fields.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import type { Input } from '../worker/intake.ts';
 import type { Arrival, Delivery, Inbox } from '../worker/ports.ts';
 import { actorOf } from './actor.ts';
-import { inputOf, malformed } from './cloudevents.ts';
+import { inputOf, isName, malformed, subjectOf } from './cloudevents.ts';
 import type { Connection } from './connection.ts';
-import { UNREADABLE } from './patches.ts';
-import { endOf, header, type KafkaRecord, OutOfRange, type Place, read } from './reader.ts';
+import { header, TICKET, UNREADABLE } from './headers.ts';
+import { endOf, type KafkaRecord, OutOfRange, type Place, read } from './reader.ts';
 import type { KafkaRoster } from './roster.ts';
 
-/** A header with the name under which the API awaits the receipt. */
-export const TICKET = 'allot-ticket';
 const TICKET_LENGTH = 64;
 const MESSAGE_LENGTH = 1000;
-
-const isName = (value: unknown): value is string =>
-  typeof value === 'string' && !/\p{Surrogate}/u.test(value) && name.safeParse(value).success;
-
-export function subjectOf({ event }: Input): string | undefined {
-  const subject = typeof event === 'object' && event !== null && 'subject' in event ? event.subject : undefined;
-  return isName(subject) ? subject : undefined;
-}
 
 export class KafkaInbox implements Inbox {
   readonly strays: string;

@@ -1,11 +1,11 @@
 // The worker's ports on Kafka.
 import type { Logger } from 'pino';
-import { SetupError } from '../ledger/ledger.ts';
 import type { Input } from '../worker/intake.ts';
 import { Connection } from './connection.ts';
 import { KafkaInbox } from './inbox.ts';
 import { KafkaLedger } from './ledger.ts';
 import { kafkaOutbox } from './outbox.ts';
+import { failureAtStart } from './refusals.ts';
 import { KafkaRoster } from './roster.ts';
 import type { KafkaSettings } from './settings.ts';
 import { Submitter } from './submitter.ts';
@@ -19,13 +19,7 @@ async function openLedger(connection: Connection, layout?: Layout): Promise<Kafk
   return ledger;
 }
 
-function explained(error: unknown, { brokers, tls }: KafkaSettings): unknown {
-  if (!(error instanceof Error) || !error.name.startsWith('KafkaJS')) return error;
-  const hint = `check KAFKA_BROKERS, and that the listener there ${tls ? 'speaks TLS' : 'needs neither TLS nor SASL'}`;
-  return new SetupError(`cannot use Kafka at ${brokers.join(',')}: ${error.message}; ${hint}`);
-}
-
-function once<T>(make: (partition: number) => T): (partition: number) => T {
+function perPartition<T>(make: (partition: number) => T): (partition: number) => T {
   const made: T[] = [];
   return (partition) => {
     made[partition] ??= make(partition);
@@ -38,13 +32,13 @@ export async function openKafka(settings: KafkaSettings, log: Logger, layout?: L
   const connection = new Connection(settings, log);
   const ledger = await openLedger(connection, layout).catch((error) => {
     connection.close();
-    throw explained(error, settings);
+    throw failureAtStart(error, settings);
   });
   const roster = new KafkaRoster(connection);
   const submitter = new Submitter(connection, ledger);
   // These outlive a term: an inbox remembers its quarantine, and an outbox keeps two terms' messages in order.
-  const inbox = once((partition) => new KafkaInbox(connection, ledger, roster, partition));
-  const outbox = once((partition) => kafkaOutbox(connection, partition));
+  const inbox = perPartition((partition) => new KafkaInbox(connection, ledger, roster, partition));
+  const outbox = perPartition((partition) => kafkaOutbox(connection, partition));
   return {
     ledger,
     roster,

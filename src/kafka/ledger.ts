@@ -4,16 +4,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs, { type Message, type Producer } from 'kafkajs';
 import { LedgerError } from '../ledger/chain.ts';
 import type { Batch, Commit, Ledger, Shelf, Span, Writer } from '../ledger/ledger.ts';
-import { type Connection, refusal } from './connection.ts';
-import { endOf, header, OutOfRange, read } from './reader.ts';
+import type { Connection } from './connection.ts';
+import { ANSWERS, CONTINUES, header, INPUT, PARTITIONS } from './headers.ts';
+import { endOf, OutOfRange, read } from './reader.ts';
+import { rethrow } from './refusals.ts';
 import { pieces, Sender, sendAll } from './sender.ts';
 import { kafkaShelf } from './shelf.ts';
 import { checkTopics, repartitioned } from './topics.ts';
 
-const CONTINUES = 'allot-continues';
-const INPUT = 'allot-input';
-const PARTITIONS = 'allot-partitions';
-export const ANSWERS = 'allot-answers';
 const ANSWERS_A_RECORD = 50;
 
 const murmur2 = kafkajs.Partitioners.DefaultPartitioner();
@@ -91,13 +89,17 @@ export class KafkaLedger implements Ledger {
     try {
       const producer = await link.producer(this.#connection.name(`writer-${partition}`));
       const marker = { partition, value: null, headers: { [PARTITIONS]: String(this.partitions) } };
-      const { next } = await this.#transact(producer, [marker]);
+      let last = await this.#transact(producer, [marker], 0);
       // Once the marker can be read, so can everything that the writers before this one committed.
-      while ((await this.end(partition)) < next) await sleep(5);
-      return { append: (commit) => this.#transact(producer, recordsOf(commit, partition)), close };
+      while ((await this.end(partition)) < last.next) await sleep(5);
+      const append = async (commit: Commit) => {
+        last = await this.#transact(producer, recordsOf(commit, partition), last.next).catch(rethrow);
+        return last;
+      };
+      return { append, close };
     } catch (error) {
       await close();
-      throw refusal(error) ?? error;
+      return rethrow(error);
     }
   }
 
@@ -121,9 +123,11 @@ export class KafkaLedger implements Ledger {
     }
   }
 
-  async #transact(producer: Producer, records: Message[]): Promise<Span> {
+  async #transact(producer: Producer, records: Message[], knownEnd: number): Promise<Span> {
     const transaction = await producer.transaction();
     const span = await sendAll(transaction, this.#topic, records);
+    // A broker takes a producer's records into a new or shortened log without a word.
+    if (span.start < knownEnd) throw new LedgerError(`${this.#topic} was made anew or cut short while in use`);
     await transaction.commit();
     return span;
   }

@@ -1,13 +1,11 @@
 // The faults of kafkajs 2.2.4 that none of its options or hooks can mend. Its version is pinned for their sake.
 import { createRequire } from 'node:module';
 import { BATCH_LIMIT_BYTES, Oversized } from './codecs.ts';
+import { UNREADABLE } from './headers.ts';
 import type { RawRecord } from './reader.ts';
 import { encodeRecord, type Numbered } from './records.ts';
 
 const require = createRequire(import.meta.url);
-
-/** A header that says why a record has no event. The API sets it too. */
-export const UNREADABLE = 'allot-unreadable';
 
 const BATCH_LIMIT_RECORDS = 1_000_000;
 /** A fetch is decoded only until it has this much. The next one goes on from there. */

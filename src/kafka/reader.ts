@@ -31,7 +31,7 @@ interface Fetched {
   messages: RawRecord[];
 }
 
-export interface Records {
+interface Records {
   records: KafkaRecord[];
   /** Past the records, and past the control and aborted ones among them. */
   next: number;
@@ -48,20 +48,21 @@ export class OutOfRange extends Error {
   }
 }
 
-export const header = (record: KafkaRecord, name: string) => record.headers[name]?.toString();
-
 /** A control record's key is a version and a type, each of 16 bits; type 0 aborts. */
 const isAbort = (record: RawRecord) => record.key?.readInt16BE(2) === 0;
 
 /** The broker lists aborted transactions in the order of their ends, which kafkajs takes for that of their starts. */
-export function committed({ messages, abortedTransactions }: Omit<Fetched, 'lastStableOffset'>): KafkaRecord[] {
+function committed({ messages, abortedTransactions }: Omit<Fetched, 'lastStableOffset'>): KafkaRecord[] {
   const upcoming = abortedTransactions.toSorted((a, b) => Number(b.firstOffset) - Number(a.firstOffset));
   const aborting = new Set<string>();
   return messages.filter((record) => {
-    for (let next = upcoming.at(-1); next && Number(next.firstOffset) <= Number(record.offset); ) {
+    for (
+      let next = upcoming.at(-1);
+      next && Number(next.firstOffset) <= Number(record.offset);
+      next = upcoming.at(-1)
+    ) {
       aborting.add(next.producerId);
       upcoming.pop();
-      next = upcoming.at(-1);
     }
     const { producerId, inTransaction } = record.batchContext;
     if (!record.isControlRecord) return !(inTransaction && aborting.has(producerId));

@@ -1,50 +1,16 @@
 // A consumer group shares the partitions among workers. It only says who should write: the transactional id is what
 // stops anyone else. Its consumer reads nothing, so its heartbeats wait for no batch.
 import { setTimeout as sleep } from 'node:timers/promises';
-import kafkajs, { type Consumer, type PartitionAssigner } from 'kafkajs';
-import { Bell } from '../ledger/bell.ts';
+import type { Consumer } from 'kafkajs';
+import { pause } from '../ledger/bell.ts';
 import type { Roster } from '../worker/ports.ts';
-import { type Connection, refusal } from './connection.ts';
+import { sticky } from './assigner.ts';
+import type { Connection } from './connection.ts';
 import { RETRY } from './link.ts';
+import { refusal } from './refusals.ts';
 
-const { MemberAssignment, MemberMetadata } = kafkajs.AssignerProtocol;
 const HEARTBEAT_MS = 400;
 const LEAVE_TIMEOUT_MS = 2000;
-
-/** Shares the partitions evenly and moves as few as it can, since each move costs a reload. */
-export function share(partitions: number, held: number[][]): number[][] {
-  const free = new Set(Array.from({ length: partitions }, (_, partition) => partition));
-  const shares = held.map((had) => had.filter((partition) => free.delete(partition)));
-  const bySize = () => shares.toSorted((a, b) => a.length - b.length);
-  for (const partition of free) bySize()[0]?.push(partition);
-  for (;;) {
-    const [fewest, most] = [bySize()[0], bySize().at(-1)];
-    if (!fewest || !most || most.length - fewest.length <= 1) return shares;
-    fewest.push(...most.splice(-1));
-  }
-}
-
-function sticky(topic: string, mine: () => number[]): PartitionAssigner {
-  return ({ cluster }) => ({
-    name: 'allot-sticky',
-    version: 0,
-    protocol: ({ topics }) => ({
-      name: 'allot-sticky',
-      metadata: MemberMetadata.encode({ version: 0, topics, userData: Buffer.from(JSON.stringify(mine())) }),
-    }),
-    async assign({ members }) {
-      const held = members.map((member) => JSON.parse(String(MemberMetadata.decode(member.memberMetadata)?.userData)));
-      const shares = share(cluster.findTopicPartitionMetadata(topic).length, held);
-      return members.map(({ memberId }, i) => {
-        const assignment = { [topic]: shares[i] ?? [] };
-        return {
-          memberId,
-          memberAssignment: MemberAssignment.encode({ version: 0, assignment, userData: Buffer.of() }),
-        };
-      });
-    },
-  });
-}
 
 export class KafkaRoster implements Roster {
   readonly #connection: Connection;
@@ -70,7 +36,7 @@ export class KafkaRoster implements Roster {
         // A new broker answers its first member so, which is no fault.
         const isLoading = error?.type === 'GROUP_LOAD_IN_PROGRESS';
         this.#connection.log[isLoading ? 'debug' : 'warn']({ err: error }, 'lost the consumer group; joining again');
-        return new Bell().wait(signal, isLoading ? 100 : 1000);
+        return pause(signal, isLoading ? 100 : 1000);
       });
     }
   }

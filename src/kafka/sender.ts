@@ -1,6 +1,7 @@
-import type { Message, Producer } from 'kafkajs';
-import { type Connection, refusal } from './connection.ts';
+import kafkajs, { type Message, type Producer } from 'kafkajs';
+import type { Connection } from './connection.ts';
 import type { Link } from './link.ts';
+import { rethrow } from './refusals.ts';
 
 /** Brokers take about 1 MiB a batch, and kafkajs never splits one. */
 const BATCH_BYTES = 900_000;
@@ -18,24 +19,26 @@ function sizeOf({ key, value, headers }: Message): number {
   return bytes;
 }
 
-function* batches(messages: Message[]): Generator<Message[]> {
+function* batches(messages: Message[]): Generator<{ batch: Message[]; bytes: number }> {
   let [start, bytes] = [0, 0];
   for (const [i, message] of messages.entries()) {
     const size = sizeOf(message);
     if (i > start && bytes + size > BATCH_BYTES) {
-      yield messages.slice(start, i);
+      yield { batch: messages.slice(start, i), bytes };
       [start, bytes] = [i, 0];
     }
     bytes += size;
   }
-  if (start < messages.length) yield messages.slice(start);
+  if (start < messages.length) yield { batch: messages.slice(start), bytes };
 }
 
 /** One batch at a time, since kafkajs reorders concurrent sends. The offsets mean something for one partition only. */
 export async function sendAll(producer: Pick<Producer, 'send'>, topic: string, messages: Message[]) {
   let [start, next] = [Number.POSITIVE_INFINITY, 0];
-  for (const batch of batches(messages)) {
-    const [stored] = await producer.send({ topic, messages: batch });
+  for (const { batch, bytes } of batches(messages)) {
+    // A list of many names can outgrow a batch by itself, and would hold up all behind it. Brokers count compressed bytes.
+    const compression = bytes > BATCH_BYTES ? kafkajs.CompressionTypes.GZIP : undefined;
+    const [stored] = await producer.send({ topic, messages: batch, compression });
     const offset = Number(stored?.baseOffset);
     [start, next] = [Math.min(start, offset), offset + batch.length];
   }
@@ -61,7 +64,7 @@ export class Sender {
       } catch (error) {
         this.#connection.discard(link);
         this.#current = undefined;
-        throw refusal(error) ?? error;
+        return rethrow(error);
       }
     });
     this.#queue = sent.catch(() => {});

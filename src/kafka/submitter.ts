@@ -7,12 +7,10 @@ import type { Input, Receipt } from '../worker/intake.ts';
 import { Stage } from '../worker/stage.ts';
 import { Tickets } from '../worker/tickets.ts';
 import { actorHeaders } from './actor.ts';
-import { malformed, STRUCTURED, tooLarge } from './cloudevents.ts';
+import { malformed, STRUCTURED, subjectOf, tooLarge } from './cloudevents.ts';
 import type { Connection } from './connection.ts';
-import { subjectOf, TICKET } from './inbox.ts';
-import { ANSWERS } from './ledger.ts';
-import { UNREADABLE } from './patches.ts';
-import { header, read } from './reader.ts';
+import { ANSWERS, header, TICKET, UNREADABLE } from './headers.ts';
+import { read } from './reader.ts';
 import { Sender } from './sender.ts';
 
 /** Longer than a killed worker keeps its partitions, so that a takeover only delays the answer. */
@@ -47,7 +45,8 @@ export class Submitter {
     this.#sending = new Stage(async (submissions) => {
       const records = submissions.flatMap((one) => one.records);
       try {
-        await Promise.all([...new Set(records.map((record) => record.partition ?? 0))].map((one) => this.#listen(one)));
+        const partitions = new Set(records.map(({ partition }) => partition ?? 0));
+        await Promise.all([...partitions].map((partition) => this.#listen(partition)));
         await sender.send(connection.name('events'), records);
       } catch (error) {
         for (const { tickets } of submissions) fail(error, tickets);

@@ -15,7 +15,7 @@ const TOPICS = {
   'snapshot-index': FOR_EVER,
 };
 
-export type Topic = keyof typeof TOPICS;
+type Topic = keyof typeof TOPICS;
 
 export interface Layout {
   partitions?: number;

@@ -1,3 +1,4 @@
+import kafkajs from 'kafkajs';
 import { onTestFinished, vi } from 'vitest';
 import { Connection } from '../../src/kafka/connection.ts';
 import { KafkaLedger } from '../../src/kafka/ledger.ts';
@@ -14,6 +15,24 @@ export async function freshTopics(partitions = 1) {
   const ledger = new KafkaLedger(connection, partitions);
   await ledger.check(true);
   return { settings, connection, ledger };
+}
+
+/** As an operator might, under running processes. */
+export async function makeAnew(connection, suffix) {
+  const admin = await adminOf(connection);
+  const topic = connection.name(suffix);
+  await admin.deleteTopics({ topics: [topic] });
+  await vi.waitUntil(async () => (await createTopics(connection, {})).includes(topic), 30_000);
+}
+
+export async function configure(connection, suffix, name, value) {
+  const resource = { type: kafkajs.ConfigResourceTypes.TOPIC, name: connection.name(suffix) };
+  // The request replaces all of the topic's settings.
+  const configEntries = Object.entries({ 'retention.ms': '-1', [name]: value }).map(([name, value]) => ({
+    name,
+    value,
+  }));
+  await (await adminOf(connection)).alterConfigs({ resources: [{ ...resource, configEntries }] });
 }
 
 export async function adminOf(connection) {

@@ -1,15 +1,15 @@
 import { execFileSync } from 'node:child_process';
-import kafkajs from 'kafkajs';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { KafkaLedger } from '../../src/kafka/ledger.ts';
 import { kafkaOutbox } from '../../src/kafka/outbox.ts';
 import { createTopics } from '../../src/kafka/topics.ts';
+import { SetupError } from '../../src/ledger/ledger.ts';
 import { linesIn, linesOf, notes } from '../ledger/entries.ts';
 import { behavesAsALedger } from '../ledger/port.ts';
 import { needs } from '../servers/own.ts';
 import { withKafka } from '../servers/servers.ts';
 import { recordsIn } from './backend.ts';
-import { adminOf, freshTopics } from './broker.ts';
+import { adminOf, configure, freshTopics, makeAnew } from './broker.ts';
 
 withKafka('the ledger on Kafka', () => {
   behavesAsALedger(async () => (await freshTopics()).ledger);
@@ -70,8 +70,7 @@ withKafka('the ledger on Kafka', () => {
     ['unclean.leader.election.enable', 'true', 'unclean.leader.election.enable=false'],
   ])('a ledger with %s=%s is refused, with the mend', async (name, value, mend) => {
     const { connection, ledger } = await freshTopics();
-    const resource = { type: kafkajs.ConfigResourceTypes.TOPIC, name: connection.name('ledger') };
-    await (await adminOf(connection)).alterConfigs({ resources: [{ ...resource, configEntries: [{ name, value }] }] });
+    await configure(connection, 'ledger', name, value);
     await expect.poll(() => ledger.check().catch(String)).toContain(mend);
     await expect(ledger.writer(0)).rejects.toThrow(mend);
   });
@@ -93,6 +92,32 @@ withKafka('the ledger on Kafka', () => {
     const partitions = [{ partition: 0, offset: '3' }];
     await (await adminOf(connection)).deleteTopicRecords({ topic: connection.name('ledger'), partitions });
     await expect(ledger.writer(0)).rejects.toThrow(/part of the ledger is missing/);
+  });
+
+  test('nothing is acknowledged into a topic that was made anew', async () => {
+    const { connection, ledger } = await freshTopics();
+    const writer = await ledger.writer(0);
+    await writer.append({ entries: notes('a', 1, 5) });
+    await makeAnew(connection, 'ledger');
+    await adminOf(connection);
+    await expect(writer.append({ entries: notes('a', 6, 1) })).rejects.toThrow(/made anew/);
+    expect(await linesIn(ledger)).toEqual([]);
+  });
+
+  test('a topic that takes only small batches is named, with the mend', async () => {
+    const { connection, ledger } = await freshTopics();
+    await configure(connection, 'ledger', 'max.message.bytes', '10000');
+    const append = async () => (await ledger.writer(0)).append({ entries: notes('a', 1, 20, 'x'.repeat(1000)) });
+    const error = await vi.waitUntil(
+      () =>
+        append().then(
+          () => undefined,
+          (thrown) => thrown,
+        ),
+      30_000,
+    );
+    expect(error).toBeInstanceOf(SetupError);
+    expect(error.message).toContain('max.message.bytes');
   });
 
   test("the relay's place is kept in Kafka", async () => {

@@ -4,13 +4,15 @@ import kafkajs from 'kafkajs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openBackend } from '../../src/cli/backend.ts';
 import { kafkaOutbox } from '../../src/kafka/outbox.ts';
+import { KafkaRoster } from '../../src/kafka/roster.ts';
 import { Sender } from '../../src/kafka/sender.ts';
+import { SetupError } from '../../src/ledger/ledger.ts';
 import { Worker } from '../../src/worker/worker.ts';
 import { linesIn } from '../ledger/entries.ts';
 import { needs } from '../servers/own.ts';
 import { freshPrefix, withKafka } from '../servers/servers.ts';
 import { event, joined, quiet, recordsIn, startWorker } from './backend.ts';
-import { adminOf, freshTopics } from './broker.ts';
+import { adminOf, configure, freshTopics, makeAnew } from './broker.ts';
 
 const entriesIn = async (ledger, kind, partition = 0) =>
   (await linesIn(ledger, partition)).map((line) => JSON.parse(line)).filter((entry) => entry.kind === kind);
@@ -23,11 +25,7 @@ const asInputs = (...events) => events.map((one) => ({ event: one }));
 const progress = (connection) => ({ groupId: connection.name('workers'), topics: [connection.name('events')] });
 
 /** The broker then compresses the events with the Java client's own code. */
-async function compressWith(connection, codec) {
-  const resource = { type: kafkajs.ConfigResourceTypes.TOPIC, name: connection.name('events') };
-  const configEntries = [{ name: 'compression.type', value: codec }];
-  await (await adminOf(connection)).alterConfigs({ resources: [{ ...resource, configEntries }] });
-}
+const compressWith = (connection, codec) => configure(connection, 'events', 'compression.type', codec);
 
 withKafka('a worker on Kafka', () => {
   test.for([
@@ -160,6 +158,39 @@ withKafka('a worker on Kafka', () => {
     expect(await entriesIn(ledger, 'gap')).toMatchObject([
       { message: expect.stringMatching(/expired.*3 to 4, and not 1/) },
     ]);
+  });
+
+  test('a worker goes on deciding when the events topic is made anew under it', async () => {
+    const { settings, connection, ledger } = await freshTopics();
+    await send(
+      connection,
+      ['n1', 'n2', 'n3', 'n4', 'n5'].map((node) => asRecord(joined(node))),
+    );
+    await startWorker(settings);
+    await makeAnew(connection, 'events');
+    await expect.poll(() => entriesIn(ledger, 'gap')).toMatchObject([{ message: expect.stringMatching(/made anew/) }]);
+    await send(connection, [asRecord(event('deploy.requested', { workload: 'web' }))]);
+    await expect.poll(() => messagesIn(connection, 'commands')).toMatchObject([{ type: 'start' }]);
+  });
+
+  test('a notice that is larger than a batch is sent', async () => {
+    const { connection } = await freshTopics();
+    const nodes = Array.from({ length: 40_000 }, (_, i) => `ip-10-0-${i}.eu-central-1.compute.internal`);
+    const notices = [[], nodes, []].map((some) => ({
+      type: 'workload.primaries',
+      subject: 'a',
+      data: { nodes: some },
+    }));
+    await kafkaOutbox(connection, 0).send(notices);
+    expect(await messagesIn(connection, 'notices')).toEqual(notices);
+  });
+
+  test('a session timeout that the broker refuses is named, and not tried for ever', async () => {
+    const { settings, connection } = await freshTopics();
+    settings.sessionTimeoutMs = 500;
+    const error = await new KafkaRoster(connection).attend(() => {}, AbortSignal.timeout(20_000)).catch((one) => one);
+    expect(error).toBeInstanceOf(SetupError);
+    expect(error.message).toContain('KAFKA_SESSION_TIMEOUT_MS');
   });
 
   test('an event that makes the worker throw is rejected, and stops nothing', async () => {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { share } from '../../src/kafka/roster.ts';
+import { share } from '../../src/kafka/assigner.ts';
 
 test('every partition gets one owner, and the shares are even, whatever the members claim', () => {
   const claims = fc.array(fc.array(fc.nat(14)), { minLength: 1, maxLength: 6 });

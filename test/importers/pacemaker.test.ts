@@ -206,11 +206,11 @@ describe('locations', () => {
     expect(result.workload('r').require).toEqual([{ match: { node: ['b'] }, evict: true }]);
   });
 
-  test('failures up to the threshold ban a node until they expire', async () => {
+  test.each(['90min', '5400', 'PT1H30M'])('failures at the threshold ban a node for %s', async (timeout) => {
     const failedAt = (hour) => ({
       transient: { 'fail-count-r#monitor_10': 2, 'last-failure-r#monitor_10': Date.UTC(2030, 0, 2, hour) / 1000 },
     });
-    const resources = primitive('r', meta({ 'migration-threshold': 2, 'failure-timeout': '90min' }));
+    const resources = primitive('r', meta({ 'migration-threshold': 2, 'failure-timeout': timeout }));
     expect(bansOf((await from({ nodes: { a: failedAt(8), b: failedAt(9) }, resources })).workload('r'))).toEqual(['b']);
   });
 

@@ -69,17 +69,23 @@ class Row {
   /** Undefined if the column holds the mark for "not known". */
   numberOr(unknown: string, what: string, otherwise?: string): number | undefined {
     const given = this.word(otherwise);
-    return given === unknown ? undefined : this.#number(what, given);
+    return given === unknown ? undefined : this.#whole(what, given);
   }
 
   number(what: string, otherwise?: string): number {
-    return this.#number(what, this.word(otherwise));
+    return this.#whole(what, this.word(otherwise));
   }
 
-  #number(what: string, given: string): number {
-    const isFraction = what.endsWith('ratio') || what.endsWith('speed');
-    if ((isFraction ? /^\d{1,9}(\.\d{1,20})?(e-?\d)?$/ : /^\d{1,12}$/).test(given)) return Number(given);
-    return this.refuse(`${what} must be a ${isFraction ? '' : 'whole '}number, but is ${quote(given)}`);
+  fraction(what: string, otherwise?: string): number {
+    const given = this.word(otherwise);
+    if (/^\d{1,9}(\.\d{1,20})?(e-?\d)?$/.test(given)) return Number(given);
+    return this.refuse(`${what} must be a number, but is ${quote(given)}`);
+  }
+
+  #whole(what: string, given: string): number {
+    return /^\d{1,12}$/.test(given)
+      ? Number(given)
+      : this.refuse(`${what} must be a whole number, but is ${quote(given)}`);
   }
 
   choice<T extends string>(what: string, choices: readonly T[], otherwise?: T): T {
@@ -127,7 +133,7 @@ function readNode(row: Row, groups: Map<string, Group>) {
     exclusiveStorage: row.choice('exclusive storage', ['Y', 'N'], 'N') === 'Y',
     freeSpindles: row.numberOr('?', 'the number of free spindles', '0'),
     ownCpus: row.number("the node's own CPUs", '1'),
-    speed: row.number('CPU speed', '1'),
+    speed: row.fraction('CPU speed', '1'),
   };
 }
 
@@ -158,7 +164,7 @@ function readPolicy(row: Row, groups: Map<string, Group>) {
   row.expect('an instance policy', 6, 6);
   const group = row.reference('group', groups);
   const limits = { standard: row.word(), bounds: row.word(), templates: row.list() };
-  const ratio = (what: string) => row.number(what) || row.refuse(`${what} must be above 0`);
+  const ratio = (what: string) => row.fraction(what) || row.refuse(`${what} must be above 0`);
   return {
     place: row.place,
     group,
@@ -171,7 +177,7 @@ function readPolicy(row: Row, groups: Map<string, Group>) {
 export type Group = ReturnType<typeof readGroup>;
 export type Node = ReturnType<typeof readNode>;
 export type Instance = ReturnType<typeof readInstance>;
-export type Policy = ReturnType<typeof readPolicy>;
+type Policy = ReturnType<typeof readPolicy>;
 
 export interface Cluster {
   groups: Group[];
@@ -188,9 +194,10 @@ function sectionsOf(text: string): Row[][] {
   const lines = text.replace(/\r\n?/g, '\n').replace(/\n$/, '').split('\n');
   const sections: Row[][] = [];
   for (const [at, line] of lines.entries()) {
-    const isEmpty = line.trim() === '';
-    if (isEmpty ? sections.length > 0 : sections.length === 0) sections.push([]);
-    if (!isEmpty) sections.at(-1)?.push(new Row(line.trim(), at + 1));
+    if (line.trim() !== '') {
+      if (sections.length === 0) sections.push([]);
+      sections.at(-1)?.push(new Row(line.trim(), at + 1));
+    } else if (sections.length > 0) sections.push([]);
   }
   return sections;
 }

@@ -35,6 +35,27 @@ const termRequirements = ({ matchExpressions, matchFields }: NodeTerm) => [
   ...matchFields.map((one) => ({ ...one, key: 'node' })),
 ];
 
+const namesOf = (nodes: Node[]) => nodes.map(({ metadata }) => metadata.name);
+
+function admits(rule: RuleSpec, labels: Map<string, string>): boolean {
+  return 'match' in rule ? passes(labels, rule.match) : !('avoid' in rule && passes(labels, rule.avoid));
+}
+
+function ruleOf(requirement: Requirement): RuleSpec {
+  const test = { [requirement.key]: conditionOf(requirement) };
+  return requirement.operator === 'NotIn' ? { avoid: test } : { match: test };
+}
+
+/** A static pod belongs to its node. A DaemonSet whose pods differ gives each node to one of its workloads. */
+function pinsOf(family: Family): Requirement[] {
+  const { kind, homes, siblings } = family;
+  const [eldest, ...others] = siblings;
+  if (kind === 'Node' || (kind === 'DaemonSet' && family !== eldest)) return [oneOf('node', namesOf(homes))];
+  if (kind !== 'DaemonSet') return [];
+  const ceded = others.flatMap((other) => other.homes).filter((node) => !homes.includes(node));
+  return ceded.length > 0 ? [{ key: 'node', operator: 'NotIn', values: namesOf(ceded) }] : [];
+}
+
 export class NodeRules {
   readonly #labels: Map<Node, Map<string, string>>;
   readonly #taints: Taint[];
@@ -50,13 +71,9 @@ export class NodeRules {
     return [...this.#labels].flatMap(([node, labels]) => (test(labels) ? [node] : []));
   }
 
-  #admits(rule: RuleSpec, labels: Map<string, string>): boolean {
-    return 'match' in rule ? passes(labels, rule.match) : !('avoid' in rule && passes(labels, rule.avoid));
-  }
-
   /** The nodes on which all these rules hold. */
   allowedBy(rules: RuleSpec[]): Node[] {
-    return this.#where((labels) => rules.every((rule) => this.#admits(rule, labels)));
+    return this.#where((labels) => rules.every((rule) => admits(rule, labels)));
   }
 
   /** Any one of the terms. An empty term matches no node. */
@@ -67,15 +84,8 @@ export class NodeRules {
         const test = testOf(term);
         if (test) return test;
         this.#transcript.note(pod.place, 'a node affinity term became the list of the nodes that it selects now');
-        return { node: this.#where((labels) => selects(term, labels)).map(({ metadata }) => metadata.name) };
+        return { node: namesOf(this.#where((labels) => selects(term, labels))) };
       });
-  }
-
-  #allOf(requirements: Requirement[]): RuleSpec[] {
-    return requirements.map((one) => {
-      const test = { [one.key]: conditionOf(one) };
-      return one.operator === 'NotIn' ? { avoid: test } : { match: test };
-    });
   }
 
   #untolerated(pod: Pod, isSoft: boolean): RuleSpec[] {
@@ -87,23 +97,13 @@ export class NodeRules {
 
   /** Kubernetes checks a rule only when it places a pod, and allot always. So a rule admits the nodes where pods run. */
   #lenient(rule: RuleSpec, { homes, first }: Family): RuleSpec {
-    if (homes.every((node) => this.#admits(rule, this.#labels.get(node) ?? new Map()))) return rule;
+    if (homes.every((node) => admits(rule, this.#labels.get(node) ?? new Map()))) return rule;
     this.#transcript.note(
       first.place,
       `its workload runs where ${JSON.stringify(rule)} fails, so that became a list of nodes`,
     );
     const allowed = new Set([...this.allowedBy([rule]), ...homes]);
-    return { match: { node: [...allowed].map(({ metadata }) => metadata.name) } };
-  }
-
-  /** A static pod belongs to its node. A DaemonSet whose pods differ gives each node to one of its workloads. */
-  #pins(family: Family): Requirement[] {
-    const { kind, homes, siblings } = family;
-    const [eldest, ...others] = siblings;
-    const names = (nodes: Node[]) => nodes.map(({ metadata }) => metadata.name);
-    if (kind === 'Node' || (kind === 'DaemonSet' && family !== eldest)) return [oneOf('node', names(homes))];
-    const ceded = others.flatMap((other) => other.homes).filter((node) => !homes.includes(node));
-    return kind === 'DaemonSet' && ceded.length > 0 ? [{ key: 'node', operator: 'NotIn', values: names(ceded) }] : [];
+    return { match: { node: namesOf([...allowed]) } };
   }
 
   of(family: Family): Record<'require' | 'prefer' | 'scores', RuleSpec[]> {
@@ -116,7 +116,7 @@ export class NodeRules {
     const only = terms?.length === 1 && terms[0]?.length ? terms[0] : undefined;
     const selector = renamed(requirementsOf({ matchLabels: pod.spec.nodeSelector, matchExpressions: [] }));
     const require = [
-      ...this.#allOf([...this.#pins(family), ...selector, ...(only ?? [])]),
+      ...[...pinsOf(family), ...selector, ...(only ?? [])].map(ruleOf),
       ...(terms && !only ? [{ match: this.#anyOf(terms, pod) }] : []),
       // The kubelet starts a static pod whatever its node's taints.
       ...(family.kind === 'Node' ? [] : this.#untolerated(pod, false)),

@@ -2,7 +2,7 @@
 import { type Condition, passes } from '../../contract/rules.ts';
 import type { LabelSelector, Requirement } from './dump.ts';
 
-export type Conditions = Record<string, Condition>;
+type Conditions = Record<string, Condition>;
 
 export const oneOf = (key: string, values: string[]): Requirement => ({ key, operator: 'In', values });
 

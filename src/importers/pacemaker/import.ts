@@ -9,53 +9,27 @@ import { noteOmissions } from './omissions.ts';
 import { promotionScores } from './promotion.ts';
 import type { Resource } from './resources.ts';
 import { readUtilization } from './utilization.ts';
-import { isTrue, roleOf } from './values.ts';
 import { workloadOf } from './workloads.ts';
 
 /** Attributes in which Pacemaker keeps its own state. */
 const BOOKKEEPING = /^(#|master-|fail-count-|last-failure-|(probe_complete|shutdown|standby|maintenance|terminate)$)/;
 
-/** Holds back what needs a ticket that this site does not have. */
-function applyTickets(model: Model, transcript: Transcript) {
-  const granted = (model.status?.all('tickets', 'ticket_state') ?? [])
-    .filter((ticket) => isTrue(ticket.get('granted')) && !isTrue(ticket.get('standby')))
-    .map((ticket) => ticket.get('id'));
-  for (const constraint of model.constraints('rsc_ticket')) {
-    const isGranted = granted.includes(constraint.need('ticket'));
-    transcript.note(
-      constraint.place,
-      `allot has no tickets; this one counts as ${isGranted ? 'granted' : 'revoked'} for good`,
-    );
-    const sets = constraint.all('resource_set');
-    const named = sets.flatMap((set) =>
-      set.all('resource_ref').map((one) => ({ id: one.need('id'), role: set.get('role') })),
-    );
-    for (const { id, role } of sets.length > 0
-      ? named
-      : [{ id: constraint.need('rsc'), role: constraint.get('rsc-role') }]) {
-      for (const member of model.resources.named(constraint, id).flatMap(({ members }) => members)) {
-        if (isGranted || model.denied.get(member) === 'started') continue;
-        model.denied.set(member, roleOf(role) === 'primary' ? 'promoted' : 'started');
-      }
-    }
-  }
-}
-
+/** Gives each running instance an index and an id, which are Pacemaker's own where it has them. */
 function adopt(resource: Resource, model: Model, transcript: Transcript) {
   const { id: workload, place, cloning } = resource;
   const running = model.running(resource);
-  const numberOf = (id: string) => (cloning?.unique ? /[:-](\d+)$/.exec(id.slice(workload.length))?.[1] : undefined);
-  const reserved = new Set(running.map(({ id }) => Number(numberOf(id))));
+  // Pacemaker numbers only the instances of a unique clone. For the others this is NaN.
+  const numberOf = (id: string) =>
+    cloning?.unique ? Number(/[:-](\d+)$/.exec(id.slice(workload.length))?.[1]) : Number.NaN;
+  const reserved = new Set(running.map(({ id }) => numberOf(id)));
   const taken = new Set<number>();
   let spare = 0;
   for (const { id, node, role, health } of running) {
-    let index = Number(numberOf(id));
-    // Pacemaker does not number an anonymous clone's instances, and a fault can leave one running twice.
-    const keepsId = cloning ? index >= 0 && !taken.has(index) : taken.size === 0;
-    if (!keepsId || !cloning) {
-      while (reserved.has(spare)) spare++;
-      index = spare++;
-    }
+    // A fault can leave one instance running twice.
+    const keepsNumber = numberOf(id) >= 0 && !taken.has(numberOf(id));
+    while (reserved.has(spare)) spare++;
+    const index = keepsNumber ? numberOf(id) : spare++;
+    const keepsId = cloning ? keepsNumber : taken.size === 0;
     taken.add(index);
     const replica = keepsId ? id : `${workload}:${index}`;
     const data = { workload, node: node.name, replica, index, role: cloning?.promotable ? role : undefined };
@@ -73,7 +47,6 @@ function addState({ name: node, place, state }: Node, transcript: Transcript) {
 
 export const importPacemaker: Importer = (text, transcript) => {
   const model = new Model(text, transcript);
-  applyTickets(model, transcript);
   const locationOf = readLocations(model, transcript);
   const colocations = readColocations(model, transcript);
   const influence = new Influence(model, locationOf, colocations);
@@ -98,12 +71,8 @@ export const importPacemaker: Importer = (text, transcript) => {
     transcript.add(resource.place, { type: 'deploy.requested', data });
     adopt(resource, model, transcript);
     if (!resource.cloning?.promotable) continue;
-    for (const [{ name: node }, score] of promotionScores(
-      resource.cloning.members,
-      location.promoted,
-      colocations,
-      model,
-    )) {
+    const scores = promotionScores(resource.cloning.members, location.promoted, colocations, model);
+    for (const [{ name: node }, score] of scores) {
       transcript.add(resource.place, { type: 'promotion.scored', data: { workload: resource.id, node, score } });
     }
   }

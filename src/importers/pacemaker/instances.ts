@@ -3,7 +3,7 @@ import { append } from '../transcript.ts';
 import type { Cib, Element } from './cib.ts';
 import { type Outcome, outcomeOf } from './history.ts';
 import { historiesIn, type Node, type Records, recordsIn, transientAttributes } from './nodes.ts';
-import type { Resource, Resources } from './resources.ts';
+import { agentOf, connectsToRemote, type Resource, type Resources } from './resources.ts';
 
 /** One resource's history on one node. It runs there if it has a role. */
 export interface Instance extends Outcome {
@@ -24,9 +24,6 @@ function resourceOf(id: string, resources: Resources): Resource | undefined {
   return undefined;
 }
 
-/** Pacemaker connects to a bundle's containers and to guest nodes by resources of its own making. */
-const isConnection = (history: Element) => history.get('provider') === 'pacemaker' && history.get('type') === 'remote';
-
 export function readInstances(cib: Cib, nodes: Node[], resources: Resources, nowMs: number) {
   const instances = new Map<Resource, Instance[]>();
   const read = (status: Element | undefined, node: Node, records?: Records) => {
@@ -34,7 +31,7 @@ export function readInstances(cib: Cib, nodes: Node[], resources: Resources, now
       const [id, outcome] = [history.need('id'), outcomeOf(history)];
       const resource = resourceOf(id, resources);
       if (resource) append(instances, resource, { ...outcome, id, node, records });
-      else if (outcome.role && !isConnection(history)) {
+      else if (outcome.role && !connectsToRemote(agentOf(history))) {
         history.warn(`runs on ${node.name} but is no longer configured; left out`);
       }
     }

@@ -2,10 +2,12 @@
 import { quote } from '../../contract/fields.ts';
 import type { Transcript } from '../transcript.ts';
 import type { Element } from './cib.ts';
+import { banFor } from './failures.ts';
 import type { Model } from './model.ts';
 import type { Node } from './nodes.ts';
-import { leadersOf, type Resource, type Unit } from './resources.ts';
+import { connectsToRemote, leadersOf, type Resource } from './resources.ts';
 import { attributeOf, type Facts, holds } from './rules.ts';
+import { type Target, targetsOf } from './targets.ts';
 import { addScores, INFINITY, isTrue, roleOf, scoreIn, scoreOf } from './values.ts';
 
 export type Scores = Map<Node, number>;
@@ -17,53 +19,8 @@ export interface Location {
   promoted: Scores;
 }
 
-export const addScore = (scores: Scores, node: Node, score: number) =>
+const addScore = (scores: Scores, node: Node, score: number) =>
   scores.set(node, addScores(scores.get(node) ?? 0, score));
-
-interface Target {
-  unit: Unit;
-  role: string | undefined;
-  submatches?: readonly string[];
-}
-
-function matching(constraint: Element, pattern: string, units: Unit[]): Target[] {
-  const isInverted = pattern.startsWith('!');
-  const classes = new Map(
-    Object.entries({
-      alnum: 'A-Za-z0-9',
-      alpha: 'A-Za-z',
-      digit: '0-9',
-      lower: 'a-z',
-      upper: 'A-Z',
-      xdigit: '0-9A-Fa-f',
-    }),
-  );
-  const unreadable = () =>
-    constraint.refuse(`rsc-pattern ${quote(pattern)} is not a regular expression that allot reads`);
-  const source = pattern
-    .slice(Number(isInverted))
-    .replace(/\[:(\w+):\]/g, (_, name) => classes.get(name) ?? unreadable());
-  let expression: RegExp;
-  try {
-    expression = new RegExp(source);
-  } catch {
-    return unreadable();
-  }
-  return units.flatMap((unit) => {
-    const submatches = expression.exec(unit.id) ?? undefined;
-    return (submatches === undefined) === isInverted ? [{ unit, role: constraint.get('role'), submatches }] : [];
-  });
-}
-
-function targetsOf(constraint: Element, { resources }: Model): Target[] {
-  const pattern = constraint.get('rsc-pattern');
-  if (pattern !== undefined) return matching(constraint, pattern, resources.topLevel);
-  const named = (id: string, holder: Element) =>
-    resources.named(constraint, id).map((unit) => ({ unit, role: holder.get('role') ?? constraint.get('role') }));
-  const sets = constraint.all('resource_set');
-  if (sets.length === 0) return named(constraint.need('rsc'), constraint);
-  return sets.flatMap((set) => set.all('resource_ref').flatMap((reference) => named(reference.need('id'), set)));
-}
 
 /** The score that a constraint, or one of its rules, gives a node. Undefined: it says nothing of that node. */
 function scoreOn(node: Node, source: Element, facts: Facts): number | undefined {
@@ -79,27 +36,8 @@ function scoreOn(node: Node, source: Element, facts: Facts): number | undefined 
   return value === undefined ? -INFINITY : (scoreOf(value) ?? 0);
 }
 
-function hasFailedTooOften({ id, meta }: Resource, { records }: Node, nowMs: number): boolean {
-  const threshold = scoreOf(meta.get('migration-threshold')) ?? INFINITY;
-  const valuesOf = (prefix: string) => (records.get(prefix + id) ?? []).map(({ value }) => value);
-  const failures = valuesOf('fail-count-').reduce((sum, value) => addScores(sum, scoreOf(value) ?? 0), 0);
-  if (threshold <= 0 || failures < threshold) return false;
-  const [, amount, unit = ''] = /^(\d+)\s*(ms|m|h)?/.exec(meta.get('failure-timeout') ?? '') ?? [];
-  const timeoutMs = Number(amount ?? 0) * ({ ms: 1, m: 60_000, h: 3_600_000 }[unit] ?? 1000);
-  return timeoutMs === 0 || nowMs <= Math.max(...valuesOf('last-failure-').map(Number)) * 1000 + timeoutMs;
-}
-
-/** Why Pacemaker keeps a resource off a node although no constraint says so. */
-function objection(resource: Resource, node: Node, model: Model): string | undefined {
-  if (hasFailedTooOften(resource, node, model.nowMs)) return 'it has reached its migration-threshold';
-  const isUnable = model
-    .histories(resource)
-    .some((instance) => instance.unable === 'anywhere' || (instance.unable && instance.node === node));
-  return isUnable ? 'its agent reported that it cannot run' : undefined;
-}
-
 const needsClusterNode = ({ agent, meta }: Resource) =>
-  agent.class === 'stonith' || (agent.provider === 'pacemaker' && agent.type === 'remote') || meta.has('remote-node');
+  agent.class === 'stonith' || connectsToRemote(agent) || meta.has('remote-node');
 
 interface Stated extends Location {
   /** The nodes that `resource-discovery="exclusive"` confines it to. */
@@ -135,6 +73,25 @@ function apply(
   }
 }
 
+function namesOnlyNodes(condition: Element): boolean {
+  if (condition.tag !== 'rule') return condition.get('attribute') === '#uname' && condition.get('operation') === 'eq';
+  return condition.get('score-attribute') === undefined && condition.children.every(namesOnlyNodes);
+}
+
+/** Adds what no constraint states: the cluster's symmetry, failures, and the nodes' own scores and health. */
+function complete({ started, exclusive }: Stated, resource: Resource, model: Model, transcript: Transcript) {
+  for (const node of model.nodes) {
+    const ban = banFor(resource, node, model);
+    if (ban) transcript.note(resource.place, `banned from ${node.name} until it is deployed again, since ${ban}`);
+    const isAllowed =
+      (model.isSymmetric || started.has(node)) &&
+      (!exclusive || exclusive.has(node)) &&
+      !(node.remote && needsClusterNode(resource));
+    addScore(started, node, isAllowed && !ban ? node.score : -INFINITY);
+    if (!isTrue(resource.meta.get('allow-unhealthy-nodes'))) addScore(started, node, node.health);
+  }
+}
+
 export function readLocations(model: Model, transcript: Transcript): (resource: Resource) => Location {
   const locations = new Map<Resource, Stated>();
   const stated = (resource: Resource): Stated => {
@@ -144,7 +101,9 @@ export function readLocations(model: Model, transcript: Transcript): (resource: 
   };
   for (const constraint of model.constraints('rsc_location')) {
     const [node, rules] = [constraint.get('node'), constraint.all('rule')];
-    for (const target of targetsOf(constraint, model)) apply(constraint, target, model, stated);
+    for (const target of targetsOf(constraint, constraint.get('role'), model.resources)) {
+      apply(constraint, target, model, stated);
+    }
     if (node !== undefined && !model.nodes.some(({ name }) => name === node)) {
       constraint.warn(`names the unknown node ${quote(node)}; left out`);
     }
@@ -152,24 +111,6 @@ export function readLocations(model: Model, transcript: Transcript): (resource: 
       constraint.warn('its rule was evaluated once, and will not follow attributes or the clock');
     }
   }
-  const isSymmetric = isTrue(model.options.get('symmetric-cluster'), true);
-  for (const resource of model.resources.byId.values()) {
-    const { started, exclusive } = stated(resource);
-    for (const node of model.nodes) {
-      const cause = objection(resource, node, model);
-      if (cause) transcript.note(resource.place, `banned from ${node.name} until it is deployed again, since ${cause}`);
-      const isAllowed =
-        (isSymmetric || started.has(node)) &&
-        exclusive?.has(node) !== false &&
-        !(node.remote && needsClusterNode(resource));
-      addScore(started, node, isAllowed && !cause ? node.score : -INFINITY);
-      if (!isTrue(resource.meta.get('allow-unhealthy-nodes'))) addScore(started, node, node.health);
-    }
-  }
+  for (const resource of model.resources.byId.values()) complete(stated(resource), resource, model, transcript);
   return stated;
-}
-
-function namesOnlyNodes(condition: Element): boolean {
-  if (condition.tag !== 'rule') return condition.get('attribute') === '#uname' && condition.get('operation') === 'eq';
-  return condition.get('score-attribute') === undefined && condition.children.every(namesOnlyNodes);
 }

@@ -6,6 +6,7 @@ import { type Instance, readInstances } from './instances.ts';
 import { type Node, readNodes } from './nodes.ts';
 import { type Resource, Resources } from './resources.ts';
 import { type Settings, settingsOf } from './rules.ts';
+import { type Denials, readDenials } from './tickets.ts';
 import { INFINITY, isTrue, roleOf, scoreOf } from './values.ts';
 
 export class Model {
@@ -17,8 +18,7 @@ export class Model {
   readonly resources: Resources;
   readonly nodes: Node[];
   readonly #instances: Map<Resource, Instance[]>;
-  /** What a resource may not be, for want of a ticket. */
-  readonly denied = new Map<Resource, 'started' | 'promoted'>();
+  readonly #denials: Denials;
 
   constructor(text: string, transcript: Transcript) {
     const cib = readCib(text, transcript);
@@ -31,6 +31,12 @@ export class Model {
     this.resources = new Resources(cib.configuration, this.nowMs);
     this.nodes = readNodes(cib, this.resources, this.options, this.nowMs);
     this.#instances = readInstances(cib, this.nodes, this.resources, this.nowMs);
+    this.#denials = readDenials(cib, this.resources);
+  }
+
+  /** Whether a resource may run on a node that no constraint names. */
+  get isSymmetric(): boolean {
+    return isTrue(this.options.get('symmetric-cluster'), true);
   }
 
   constraints(tag: string): Element[] {
@@ -66,14 +72,14 @@ export class Model {
       isTrue(this.options.get('stop-all-resources')) ||
       resource.meta.get('target-role')?.toLowerCase() === 'stopped' ||
       resource.cloning?.perNode === 0 ||
-      this.denied.get(resource) === 'started'
+      this.#denials.get(resource) === 'started'
     );
   }
 
   /** A cloned group is promoted as a whole or not at all. */
   primariesOf({ cloning }: Resource): number {
     const isHeldBack = (member: Resource) =>
-      roleOf(member.meta.get('target-role')) === 'standby' || this.denied.has(member) || this.isDisabled(member);
+      roleOf(member.meta.get('target-role')) === 'standby' || this.#denials.has(member) || this.isDisabled(member);
     return !cloning || cloning.members.some(isHeldBack) ? 0 : cloning.promoted;
   }
 

@@ -1,9 +1,8 @@
 // The nodes of a CIB: their attributes, and what the status section says of them.
-
 import { append } from '../transcript.ts';
 import type { Cib, Element } from './cib.ts';
 import { outcomeOf } from './history.ts';
-import type { Resources } from './resources.ts';
+import { connectsToRemote, type Resources } from './resources.ts';
 import { layered, type Settings, settingsOf } from './rules.ts';
 import { addScores, INFINITY, isTrue, scoreIn, scoreOf } from './values.ts';
 
@@ -49,6 +48,13 @@ function membership(status: Element | undefined, options: Settings): 'online' | 
   return status.get('expected') === 'member' ? 'lost' : 'offline';
 }
 
+/** Of a node that is up. */
+function availability(attributes: Settings, element: Element | undefined): 'online' | 'standby' | 'maintenance' {
+  if (isTrue(attributes.get('maintenance'))) return 'maintenance';
+  const isLeaving = isTrue(attributes.get('standby')) || Number(attributes.get('shutdown')) > 0;
+  return isLeaving || element?.get('type') === 'ping' ? 'standby' : 'online';
+}
+
 function healthOf(attributes: Settings, options: Settings): number {
   const strategy = options.get('node-health-strategy') ?? 'none';
   if (strategy === 'none' || strategy === 'custom') return 0;
@@ -81,7 +87,7 @@ function declaredNodes({ configuration }: Cib, resources: Resources): Declared[]
     else declared.set(name, { name, place: element.place, element });
   }
   for (const { id, place, agent, meta } of resources.byId.values()) {
-    const name = agent.provider === 'pacemaker' && agent.type === 'remote' ? id : meta.get('remote-node');
+    const name = connectsToRemote(agent) ? id : meta.get('remote-node');
     if (name === undefined) continue;
     declared.set(name, {
       name,
@@ -93,6 +99,22 @@ function declaredNodes({ configuration }: Cib, resources: Resources): Declared[]
   return [...declared.values()];
 }
 
+const idOf = ({ element, name }: Declared) => element?.get('id') ?? name;
+
+function builtInAttributes(node: Declared, given: Settings, { root }: Cib, options: Settings): Settings {
+  const builtIn = new Map([
+    ['#uname', node.name],
+    ['#id', idOf(node)],
+    ['#kind', node.connection?.kind ?? 'cluster'],
+    ['#is_dc', String(idOf(node) === root.get('dc-uuid'))],
+  ]);
+  const cluster = options.get('cluster-name');
+  const site = given.get('site-name') ?? cluster;
+  if (cluster !== undefined) builtIn.set('#cluster-name', cluster);
+  if (site !== undefined) builtIn.set('#site-name', site);
+  return builtIn;
+}
+
 export function readNodes(cib: Cib, resources: Resources, options: Settings, nowMs: number): Node[] {
   const states = cib.status?.all('node_state') ?? [];
   const isConnected = (id: string) =>
@@ -101,33 +123,18 @@ export function readNodes(cib: Cib, resources: Resources, options: Settings, now
         (isTrue(status.get('remote_node')) || membership(status, options) === 'online') &&
         historiesIn(status).some((history) => history.get('id') === id && outcomeOf(history).role),
     );
-  return declaredNodes(cib, resources).map(({ name, place, element, connection }) => {
-    const id = element?.get('id') ?? name;
+  return declaredNodes(cib, resources).map((declared) => {
+    const { name, place, element, connection } = declared;
+    const id = idOf(declared);
     const status = states.find((one) => one.get('uname') === name) ?? states.find((one) => one.get('id') === id);
-    const cluster = options.get('cluster-name');
-    const builtIn = new Map([
-      ['#uname', name],
-      ['#id', id],
-      ['#kind', connection?.kind ?? 'cluster'],
-      ['#is_dc', String(id === cib.root.get('dc-uuid'))],
-    ]);
     const given = layered(
       transientAttributes(status, nowMs),
       settingsOf(element?.all('instance_attributes') ?? [], { nowMs }),
     );
-    const site = given.get('site-name') ?? cluster;
-    if (cluster !== undefined) builtIn.set('#cluster-name', cluster);
-    if (site !== undefined) builtIn.set('#site-name', site);
-    const attributes = layered(given, builtIn);
-
-    let state: Node['state'] = connection
-      ? isConnected(connection.id)
-        ? 'online'
-        : 'offline'
-      : membership(status, options);
-    if (state === 'online' && isTrue(attributes.get('maintenance'))) state = 'maintenance';
-    const isLeaving = isTrue(attributes.get('standby')) || Number(attributes.get('shutdown')) > 0;
-    if (state === 'online' && (isLeaving || element?.get('type') === 'ping')) state = 'standby';
+    const attributes = layered(given, builtInAttributes(declared, given, cib, options));
+    const reached = connection && (isConnected(connection.id) ? 'online' : 'offline');
+    const presence = reached ?? membership(status, options);
+    const state = presence === 'online' ? availability(attributes, element) : presence;
     return {
       name,
       place,

@@ -5,7 +5,7 @@ import type { Element } from './cib.ts';
 import { type Agent, layered, type Settings, settingsOf } from './rules.ts';
 import { isTrue } from './values.ts';
 
-export interface Cloning {
+interface Cloning {
   /** Undefined: as many as there are nodes. */
   max: number | undefined;
   perNode: number;
@@ -36,13 +36,22 @@ export interface Unit {
   members: Resource[];
 }
 
-export interface Bundle {
+interface Bundle {
   container: Resource;
   address: Resource | undefined;
 }
 
 /** The members that choose a node. The others follow them. */
 export const leadersOf = ({ members }: Unit) => members.filter(({ previous }, at) => at === 0 || !previous?.colocated);
+
+export const agentOf = (element: Element): Agent => ({
+  class: element.get('class'),
+  provider: element.get('provider'),
+  type: element.get('type'),
+});
+
+/** Pacemaker reaches remote nodes, guest nodes and a bundle's containers by resources of this agent. */
+export const connectsToRemote = ({ provider, type }: Agent) => provider === 'pacemaker' && type === 'remote';
 
 function countIn(element: Element, names: string[], lookUp: (name: string) => string | undefined): number | undefined {
   const name = names.find((one) => lookUp(one) !== undefined);
@@ -163,8 +172,7 @@ export class Resources {
       sources.push(this.#templates.get(templateId) ?? element.refuse(`no template has the id ${quote(templateId)}`));
       append(this.#aliases, templateId, id);
     }
-    const described = sources.at(-1) ?? element;
-    const agent = { class: described.get('class'), provider: described.get('provider'), type: described.get('type') };
+    const agent = agentOf(sources.at(-1) ?? element);
     return this.#register({
       id,
       place: element.place,

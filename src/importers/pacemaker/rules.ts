@@ -1,4 +1,5 @@
 // Pacemaker's rules, and the sets of name-value pairs that they switch on and off.
+import { compareText } from '../../cluster/node.ts';
 import { quote } from '../../contract/fields.ts';
 import type { Element } from './cib.ts';
 import { dateHolds } from './dates.ts';
@@ -34,8 +35,7 @@ function compare(left: string, right: string, type: string): number {
   if (x !== undefined && y !== undefined) return Number(BigInt(x) - BigInt(y));
   const difference = type === 'number' ? Number.parseFloat(left) - Number.parseFloat(right) : Number.NaN;
   if (!Number.isNaN(difference)) return difference;
-  const [a, b] = [left.toLowerCase(), right.toLowerCase()];
-  return a === b ? 0 : a < b ? -1 : 1;
+  return compareText(left.toLowerCase(), right.toLowerCase());
 }
 
 const COMPARISONS = new Map<string, (order: number) => boolean>([

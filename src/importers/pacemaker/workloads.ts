@@ -7,14 +7,14 @@ import type { Location } from './locations.ts';
 import type { Model } from './model.ts';
 import type { Node } from './nodes.ts';
 import type { Resource } from './resources.ts';
-import { addScores, INFINITY, isTrue } from './values.ts';
+import { addScores, INFINITY } from './values.ts';
 
 /** A node that a dependent must not run on: it outweighs a score and a stickiness that are both INFINITY. */
 const SHUNNED = -3 * INFINITY;
 
 const among = (nodes: Node[]) => ({ node: nodes.map(({ name }) => name) });
 
-export interface Constraints {
+interface Constraints {
   location: Location;
   wishes: Wishes;
   /** Those in which it is the dependent. */
@@ -35,7 +35,7 @@ function bansOf(resource: Resource, { started }: Location, model: Model): Node[]
 function nodeRequirements(resource: Resource, location: Location, banned: Node[], model: Model): Requirement[] {
   const isClear = (nodes: Node[], role?: Role) => !model.nodesOf(resource, role).some((node) => nodes.includes(node));
   const rules: Requirement[] = [];
-  if (!isTrue(model.options.get('symmetric-cluster'), true)) {
+  if (!model.isSymmetric) {
     rules.push([{ match: among(model.nodes.filter((node) => !banned.includes(node))), evict: true }, isClear(banned)]);
   } else if (banned.length > 0) rules.push([{ avoid: among(banned), evict: true }, isClear(banned)]);
   const { cloning } = resource;
@@ -48,7 +48,6 @@ function nodeRequirements(resource: Resource, location: Location, banned: Node[]
   if (!cloning.promotable) return rules;
   // Promotion scores are forgotten when a node fails, so a ban on the role needs a rule as well.
   const barred = model.nodes.filter((node) => location.promoted.get(node) === -INFINITY);
-
   if (barred.length > 0)
     rules.push([{ avoid: among(barred), for: 'primary', evict: true }, isClear(barred, 'primary')]);
   if (cloning.promotedPerNode < Math.min(cloning.perNode, cloning.promoted)) {
@@ -100,9 +99,9 @@ function preferences(resource: Resource, wishes: Wishes, banned: Node[], model: 
 
 function countOf(resource: Resource, model: Model): Pick<Deployment, 'replicas' | 'maxPerNode' | 'overlap'> {
   const { cloning } = resource;
-  const usual = cloning?.perNode === 1 ? 'all' : model.nodes.length;
+  const wanted = cloning ? (cloning.max ?? (cloning.perNode === 1 ? 'all' : model.nodes.length)) : 1;
   return {
-    replicas: model.isDisabled(resource) ? 0 : cloning ? (cloning.max ?? usual) : 1,
+    replicas: model.isDisabled(resource) ? 0 : wanted,
     maxPerNode: cloning?.perNode || undefined,
     // The instances of an anonymous clone are alike, so one more for a moment does no harm.
     overlap: cloning !== undefined && !cloning.unique,

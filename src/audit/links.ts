@@ -1,6 +1,9 @@
 // Follows each cluster's hash chain through a ledger's lines. After a fault it finds its footing again, so that one
 // altered entry is one finding and the rest are still checked.
+
 import { FORMAT, type Sealed } from '../contract/entries.ts';
+import { NotFound } from '../contract/errors.ts';
+import { unknownName } from '../contract/fields.ts';
 import { LedgerError, unseal } from '../ledger/chain.ts';
 import { type Finding, type Findings, positions } from './findings.ts';
 
@@ -35,7 +38,7 @@ export class Links {
   readonly #findings: Findings;
   readonly #only: string | undefined;
   /** The clusters that `only` left out. */
-  readonly others = new Set<string>();
+  readonly #others = new Set<string>();
 
   constructor(findings: Findings, only?: string) {
     this.#findings = findings;
@@ -70,10 +73,16 @@ export class Links {
     return sealed;
   }
 
+  /** For when every line has been given. Refuses an `only` that the ledger does not hold. */
+  requireCluster(): void {
+    if (this.#only === undefined || this.chains.size > 0) return;
+    throw new NotFound(unknownName('cluster', this.#only, this.#others));
+  }
+
   #chainOf(cluster: string): Chain | undefined {
     const known = this.chains.get(cluster);
     if (known) return known;
-    if (this.#only !== undefined && cluster !== this.#only) return void this.others.add(cluster);
+    if (this.#only !== undefined && cluster !== this.#only) return void this.#others.add(cluster);
     const chain = { cluster, position: 0, hash: '', time: '', isBroken: false, holes: [] };
     this.chains.set(cluster, chain);
     return chain;
@@ -91,7 +100,7 @@ export class Links {
     const named = /"cluster":\s*"([^"\\]{1,253})"/.exec(line)?.[1];
     const chain = [...this.chains.values()].find((one) => one.hash === prev) ?? (named && this.#chainOf(named));
     if (!chain) {
-      const isOfAnother = named !== undefined && this.others.has(named);
+      const isOfAnother = named !== undefined && this.#others.has(named);
       if (!isOfAnother) this.#findings.add({ kind: 'unreadable', line: this.line, message: cause });
       return;
     }

@@ -1,20 +1,17 @@
 // What events would do: the real worker decides, on a copy, and a simulated executor answers.
+
 import type { Plan } from '../contract/api/plan.ts';
-import type { Command } from '../contract/commands.ts';
-import { type IssuedCommand, isCommand } from '../contract/entries.ts';
+import { isCommand } from '../contract/entries.ts';
 import { InputError } from '../contract/errors.ts';
 import { quote } from '../contract/fields.ts';
 import { LIMITS } from '../contract/limits.ts';
 import { EXECUTOR, Simulation } from '../simulator/simulation.ts';
 import type { Worker } from '../worker/worker.ts';
+import { bare } from './commands.ts';
 import { problemsAtHead } from './status/status.ts';
 
 const subjectOf = (event: unknown) =>
   typeof event === 'object' && event !== null && 'subject' in event ? event.subject : undefined;
-
-function bare({ id, sequence, causes, why, voluntary, replaces, heir, ...command }: IssuedCommand): Command {
-  return command;
-}
 
 /** `worker` holds the one cluster, which is changed. `now` is when the events would be sent. */
 export function planOf(worker: Worker, events: unknown[], now = 0, most: number = LIMITS.commandsInPlan): Plan {

@@ -1,15 +1,16 @@
 // Loads an export into an empty ledger of any kind and partition count, with the snapshots that index it.
+
 import type { Logger } from 'pino';
 import type { Entry, Sealed } from '../contract/entries.ts';
 import { readEvent } from '../contract/envelope.ts';
 import { InputError } from '../contract/errors.ts';
 import { quote } from '../contract/fields.ts';
-import { unseal } from '../ledger/chain.ts';
 import type { Ledger, Writer } from '../ledger/ledger.ts';
 import type { Inbox, Ports } from '../worker/ports.ts';
 import { lengthOf, type Progress, recover, SNAPSHOT_BYTES } from '../worker/recovery.ts';
 import type { Worker } from '../worker/worker.ts';
 import { describeFinding } from './findings.ts';
+import { entriesIn } from './lines.ts';
 import { type ClusterReport, Verifier } from './verify.ts';
 
 /** Stands for the input offset until the last commit. A worker refuses a ledger that ends with it. */
@@ -144,8 +145,7 @@ export async function restoreLedger(target: Target, { source, waiting, log }: Re
     for (const { part, from } of planned) opened.push({ part, from, writer: await ledger.writer(part.partition) });
     for (const { part } of opened) await requireUnchanged(ledger, part);
     for (const { writer } of opened) await writer.append({ entries: [], input: UNFINISHED });
-    for await (const lines of source('writing')) {
-      const entries = lines.flatMap((line) => (line.trim() ? unseal(line.trim()) : []));
+    for await (const entries of entriesIn(source('writing'))) {
       for (const { part, writer } of opened) await append(target, part, writer, entries);
     }
     for (const { part, from, writer } of opened) {

@@ -1,8 +1,6 @@
 // Verifies a ledger as its lines stream by. Memory follows the clusters that it holds, not its length.
 import { ALLOCATOR_VERSION } from '../allocator/allocator.ts';
 import type { Sealed } from '../contract/entries.ts';
-import { NotFound } from '../contract/errors.ts';
-import { unknownName } from '../contract/fields.ts';
 import { type Anchor, Anchors } from './anchors.ts';
 import { type Finding, Findings } from './findings.ts';
 import { type Chain, Links } from './links.ts';
@@ -101,11 +99,11 @@ export class Verifier {
 
   /** `further` are faults that were found by other means. */
   finish(further: Finding[] = []): Verification {
-    const { cluster, decide } = this.#options;
-    const { chains, others } = this.#links;
+    const { decide } = this.#options;
+    const { chains } = this.#links;
     for (const finding of [...this.#anchors.findings(chains), ...further]) this.#findings.add(finding);
     const { count, kept } = this.#findings;
-    if (cluster !== undefined && chains.size + count === 0) throw new NotFound(unknownName('cluster', cluster, others));
+    if (count === 0) this.#links.requireCluster();
     const clusters = [...chains.values()].map((chain) => this.#report(chain));
     return { sound: count === 0, decided: decide, faults: count, findings: kept, clusters };
   }

@@ -1,6 +1,6 @@
 import { type History, type HistoryRequest, locate, tellHistory } from '../audit/history/history.ts';
 import { scanTrails } from '../audit/history/scan.ts';
-import { isRegularFile, ledgerLinesOf, withCopy } from './ledger-source.ts';
+import { isRegularFile, ledgerLinesOf, withCopy } from './ledger-files.ts';
 import { clusterFrom, entriesFrom, openSource } from './offline.ts';
 import { withProgress } from './progress.ts';
 import type { ReadingOptions } from './reading.ts';

@@ -1,4 +1,5 @@
 import { destination, type Logger, pino, stdSerializers, stdTimeFunctions } from 'pino';
+import type { Settings } from './settings.ts';
 
 export type { Logger };
 
@@ -21,3 +22,7 @@ export function createLog(name: string, level: string): Logger {
     destination({ dest: 2, sync: true }),
   );
 }
+
+/** For a verb whose stderr a person reads: only trouble, unless LOG_LEVEL asks for more. */
+export const quietLog = (name: string, { logLevel }: Pick<Settings, 'logLevel'>) =>
+  createLog(name, process.env.LOG_LEVEL ? logLevel : 'warn');

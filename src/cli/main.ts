@@ -41,7 +41,7 @@ try {
   for (const { name, group, summary, load } of VERBS) {
     const command = program.command(name).helpGroup(group).summary(summary).description(summary);
     // Only the verb that runs is loaded, and it declares its own arguments.
-    if (name === chosen) (await load?.())?.declare(command);
+    if (name === chosen) (await load()).declare(command);
   }
   await program.hook('preAction', (_, verb) => tuneEngine(verb.name())).parseAsync();
 } catch (error) {

@@ -1,11 +1,12 @@
 // What `--from` gives: the ledger that a file holds, or the one that its events would make.
+import { entryOn } from '../audit/lines.ts';
+import { Spans } from '../audit/spans.ts';
 import { Cluster } from '../cluster/cluster.ts';
 import { evolve } from '../cluster/evolve.ts';
-import type { Entry, Sealed } from '../contract/entries.ts';
-import { InputError, NotFound } from '../contract/errors.ts';
-import { unknownName } from '../contract/fields.ts';
-import { isBy, parseMoment, requireWithin } from '../contract/moment.ts';
-import { isLedgerLine, LedgerError, unseal } from '../ledger/chain.ts';
+import type { Sealed } from '../contract/entries.ts';
+import { InputError } from '../contract/errors.ts';
+import { isBy, parseMoment } from '../contract/moment.ts';
+import { isLedgerLine, LedgerError } from '../ledger/chain.ts';
 import { readItems } from './documents/documents.ts';
 import { completer } from './event-files.ts';
 import { chunksOf, faultAt, linesOf, nameOf } from './files.ts';
@@ -36,7 +37,7 @@ async function* recorded(path: string, chunks: AsyncGenerator<Buffer>): AsyncGen
     for await (const lines of linesOf(path, chunks)) {
       yield lines.flatMap((text) => {
         line++;
-        return text.trim() ? [unseal(text.trim())] : [];
+        return entryOn(text);
       });
     }
   } catch (error) {
@@ -69,25 +70,22 @@ export async function* entriesFrom(path: string, cluster?: string): AsyncGenerat
 export async function clusterFrom(path: string, options: { cluster?: string; at?: string }): Promise<Cluster> {
   const wanted = options.cluster || undefined;
   const moment = options.at === undefined ? undefined : parseMoment(options.at);
-  const histories = new Map<string, { cluster: Cluster; began: string; last: Entry }>();
+  const spans = new Spans();
+  const states = new Map<string, Cluster>();
+  const stateOf = (name: string) => states.get(name) ?? new Cluster(name);
   for await (const entries of withProgress('reading', entriesFrom(path, wanted))) {
     for (const sealed of entries) {
       const { entry } = sealed;
-      const history = histories.get(entry.cluster) ?? {
-        cluster: new Cluster(entry.cluster),
-        began: entry.time,
-        last: entry,
-      };
-      histories.set(entry.cluster, history);
-      history.last = entry;
-      if ((wanted ?? entry.cluster) === entry.cluster && isBy(entry, moment)) evolve(history.cluster, sealed);
+      spans.note(entry);
+      if ((wanted ?? entry.cluster) !== entry.cluster || !isBy(entry, moment)) continue;
+      const state = stateOf(entry.cluster);
+      states.set(entry.cluster, state);
+      evolve(state, sealed);
     }
   }
-  const [first] = histories.keys();
+  const [first, ...others] = spans.clusters;
   if (first === undefined) throw new InputError(`${nameOf(path)} holds no events`);
-  const name = wanted ?? (histories.size === 1 ? first : 'default');
-  const history = histories.get(name);
-  if (!history) throw new NotFound(unknownName('cluster', name, histories.keys()));
-  if (moment) requireWithin(moment, name, history.began, history.last);
-  return history.cluster;
+  const name = wanted ?? (others.length === 0 ? first : 'default');
+  spans.require(name, moment);
+  return stateOf(name);
 }

@@ -27,6 +27,9 @@ export const serverOptions = () => ({
   token: process.env.ALLOT_TOKEN || undefined,
 });
 
+/** For the verbs that can do without a server. */
+export const usesKafka = () => Boolean(process.env.KAFKA_BROKERS) && !serverOptions().url;
+
 export const connect = () => new Connection(serverOptions());
 
 /**

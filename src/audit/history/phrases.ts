@@ -1,8 +1,10 @@
 // An item of a history in words. The terminal and the page show the same ones.
+
 import { formatDuration } from '../../contract/duration.ts';
 import type { Origin, Why } from '../../contract/entries.ts';
 import { quote } from '../../contract/fields.ts';
 import { because, describeCommand, describeEvent, describeNotice } from '../../simulator/sentences.ts';
+import { targetOf } from '../commands.ts';
 import type { CommandItem, EventItem, Item } from './history.ts';
 
 export interface Words {
@@ -54,7 +56,7 @@ function commandDetails(command: CommandItem, events: Map<number, EventItem>): s
     return `because of position ${position}${root ? `: ${describeEvent(root)}, from ${nameOf(root)}` : ''}`;
   });
   const isNew = 'mode' in data && data.mode === 'create';
-  const target = 'to' in data ? data.to : 'node' in data ? data.node : undefined;
+  const target = targetOf(command);
   return [
     ...roots,
     ...(isNew ? [`new replica ${data.replica}${replaces === undefined ? '' : `, in place of ${replaces}`}`] : []),

@@ -1,4 +1,5 @@
 // One cluster's history, decided a second time beside the recorded one.
+
 import TinyQueue from 'tinyqueue';
 import type { Cluster } from '../../cluster/cluster.ts';
 import { evolve } from '../../cluster/evolve.ts';
@@ -11,6 +12,7 @@ import type { Identified } from '../../contract/envelope.ts';
 import type { Event, EventData, ReplicaAddress } from '../../contract/events.ts';
 import { judge } from '../../worker/intake.ts';
 import { Machine } from '../../worker/machine.ts';
+import { bare } from '../commands.ts';
 import {
   type Both,
   type CommandCount,
@@ -211,13 +213,12 @@ export class Rerun {
 
   #differ(only: Side, command: OpenCommand): void {
     const { issued, entry } = command;
-    const { id, sequence, causes, why, voluntary, replaces, heir, ...told } = issued;
     const position = this.#issuedAfter.get(command) ?? entry.position;
     const { first } = this.#differences;
     this.#differences.count++;
     // They come to light as they close, which is not the order in which they were issued.
     const place = first.findLastIndex((other) => compareText(other.time, entry.time) <= 0) + 1;
-    first.splice(place, 0, { only, position, time: entry.time, ...told });
+    first.splice(place, 0, { only, position, time: entry.time, ...bare(issued) });
     if (first.length > this.#limit) first.pop();
   }
 }

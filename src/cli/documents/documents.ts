@@ -1,5 +1,7 @@
 // Reads the values in a file of JSON Lines, JSON or YAML. A list at the top counts as its items.
+import type * as z from 'zod';
 import { InputError } from '../../contract/errors.ts';
+import { check } from '../../contract/fields.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import { chunksOf, faultAt, nameOf, readText } from '../files.ts';
 import { requireSmall, type Take } from './item.ts';
@@ -49,7 +51,7 @@ export async function readItems(path: string, accept: Take, chunks = chunksOf(pa
   return count;
 }
 
-/** The one value that a file holds, such as a workload's shape or a policy. The caller checks it. */
+/** The one value that a file holds, such as a workload's shape or a policy. */
 export async function readDocument(path: string): Promise<unknown> {
   const values: unknown[] = [];
   await readItems(path, (value, line) => {
@@ -57,4 +59,11 @@ export async function readDocument(path: string): Promise<unknown> {
   });
   if (values.length === 0) throw new InputError(`${nameOf(path)} is empty`);
   return values[0];
+}
+
+/** The same, checked. */
+export async function readChecked<T>(path: string, schema: z.ZodType<T>): Promise<T> {
+  const result = check(schema, await readDocument(path));
+  if (result.ok) return result.value;
+  throw new InputError(`${nameOf(path)}: ${result.message}`);
 }

@@ -1,3 +1,4 @@
+import { targetOf } from '../../audit/commands.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import type { CommandQuery } from '../../contract/api/commands.ts';
 import type { Command } from '../../contract/commands.ts';
@@ -42,10 +43,10 @@ export class CommandPage {
     }
   }
 
-  #wants({ type, data }: Command, sequence: number): boolean {
+  #wants(command: Command, sequence: number): boolean {
     const { node, type: types } = this.#query;
-    if (sequence <= this.#after || (types && !types.includes(type))) return false;
-    return node === undefined || node === ('to' in data ? data.to : 'node' in data && data.node);
+    if (sequence <= this.#after || (types && !types.includes(command.type))) return false;
+    return node === undefined || node === targetOf(command);
   }
 
   /** Tells whether the page is full. */

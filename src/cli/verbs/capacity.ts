@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { type Capacity, capacityQuestion, type Loss, MOST_WORKLOADS, shape } from '../contract/api/capacity.ts';
-import { InputError } from '../contract/errors.ts';
-import { check } from '../contract/fields.ts';
-import { formatResources } from '../contract/quantity.ts';
-import { readDocument } from './documents/documents.ts';
-import { wholeNumber } from './options.ts';
-import { ask, type ReadingOptions, withReadingOptions } from './reading.ts';
-import { counted, show, table } from './text.ts';
+import { type Capacity, capacityQuestion, type Loss, MOST_WORKLOADS, shape } from '../../contract/api/capacity.ts';
+import { InputError } from '../../contract/errors.ts';
+import { check } from '../../contract/fields.ts';
+import { formatResources } from '../../contract/quantity.ts';
+import { readChecked } from '../documents/documents.ts';
+import { wholeNumber } from '../options.ts';
+import { ask, type ReadingOptions, withReadingOptions } from '../reading.ts';
+import { counted, show, table } from '../text.ts';
 
 const LISTED = 20;
 
@@ -23,12 +23,7 @@ function lost(given: string, earlier: Record<string, string>[] = []) {
   return [...earlier, { [kind]: name }];
 }
 
-async function readShape(path: string | undefined) {
-  if (path === undefined) return undefined;
-  const result = check(shape, await readDocument(path));
-  if (!result.ok) throw new InputError(`${path}: ${result.message}`);
-  return result.value;
-}
+const readShape = (path: string | undefined) => (path === undefined ? undefined : readChecked(path, shape));
 
 const rest = (count: number, what: string) =>
   count > LISTED ? [`... and ${count - LISTED} more ${what} (--json)`] : [];
@@ -115,7 +110,7 @@ export function declare(command: Command) {
       const question = check(capacityQuestion, body);
       if (!question.ok) throw new InputError(question.message);
       const answer = await ask(options, { path: 'capacity', body }, async (cluster) => {
-        const { capacityOf } = await import('../simulator/capacity.ts');
+        const { capacityOf } = await import('../../simulator/capacity.ts');
         return capacityOf(cluster, question.value);
       });
       if (answer.loss && !answer.loss.survives) process.exitCode = 1;

@@ -1,8 +1,8 @@
 // The imbalance and a rebalance's plan, for people.
-import type { Status } from '../contract/api/status.ts';
-import { formatQuantity } from '../contract/quantity.ts';
-import type { Imbalance, RebalancePlan } from '../contract/rebalance.ts';
-import { counted, table } from './text.ts';
+import type { Status } from '../../contract/api/status.ts';
+import { formatQuantity } from '../../contract/quantity.ts';
+import type { Imbalance, RebalancePlan } from '../../contract/rebalance.ts';
+import { counted, table } from '../text.ts';
 
 function partsOf({ used, reserved, idle }: Imbalance): [string, number][] {
   const reserve: [string, number][] = [

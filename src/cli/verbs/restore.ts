@@ -2,18 +2,18 @@ import { existsSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import { formatAnchor } from '../audit/anchors.ts';
-import { type Restoration, type RestoreOptions, restoreLedger } from '../audit/restore.ts';
-import { InputError } from '../contract/errors.ts';
-import type { KafkaSettings } from '../kafka/settings.ts';
-import { syncNames } from '../ledger/directory.ts';
-import { FileLedger } from '../ledger/file.ts';
-import { linesOf } from './files.ts';
-import { isRegularFile, withCopy } from './ledger-source.ts';
-import { createLog } from './log.ts';
-import { withProgress } from './progress.ts';
-import { readSettings } from './settings.ts';
-import { counted, show } from './text.ts';
+import { formatAnchor } from '../../audit/anchors.ts';
+import { type Restoration, type RestoreOptions, restoreLedger } from '../../audit/restore.ts';
+import { InputError } from '../../contract/errors.ts';
+import type { KafkaSettings } from '../../kafka/settings.ts';
+import { syncNames } from '../../ledger/directory.ts';
+import { FileLedger } from '../../ledger/file.ts';
+import { linesOf } from '../files.ts';
+import { isRegularFile, withCopy } from '../ledger-files.ts';
+import { createLog } from '../log.ts';
+import { withProgress } from '../progress.ts';
+import { readSettings } from '../settings.ts';
+import { counted, show } from '../text.ts';
 
 interface Options extends Pick<RestoreOptions, 'waiting'> {
   data?: string;
@@ -44,7 +44,7 @@ async function intoDirectory(directory: string, options: RestoreOptions): Promis
 }
 
 async function intoKafka(settings: KafkaSettings, options: RestoreOptions): Promise<Restoration> {
-  const { openKafka } = await import('../kafka/kafka.ts');
+  const { openKafka } = await import('../../kafka/kafka.ts');
   const kafka = await openKafka(settings, options.log, {});
   return restoreLedger(kafka, options).finally(() => kafka.close());
 }

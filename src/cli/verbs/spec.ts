@@ -1,7 +1,7 @@
 import { Argument, type Command } from 'commander';
-import { ROUTES } from '../http/routes/all.ts';
-import { specs } from '../http/specs/specs.ts';
-import { printJson } from './text.ts';
+import { ROUTES } from '../../http/routes/all.ts';
+import { specs } from '../../http/specs/specs.ts';
+import { printJson } from '../text.ts';
 
 export function declare(command: Command) {
   const all = specs(() => ROUTES);

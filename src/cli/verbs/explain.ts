@@ -1,12 +1,10 @@
 import type { Command } from 'commander';
-import type { Question } from '../audit/explain/explain.ts';
-import type { Explanation, Options } from '../contract/api/explanation.ts';
-import { describeRefusals } from '../simulator/sentences.ts';
-import { wholeNumber } from './options.ts';
-import { ask, type ReadingOptions, withReadingOptions } from './reading.ts';
-import { counted, show, table } from './text.ts';
-
-const ALL = 2 ** 31;
+import type { Question } from '../../audit/explain/explain.ts';
+import type { Explanation, Options } from '../../contract/api/explanation.ts';
+import { describeRefusals } from '../../simulator/sentences.ts';
+import { ALL, wholeNumber } from '../options.ts';
+import { ask, type ReadingOptions, withReadingOptions } from '../reading.ts';
+import { counted, show, table } from '../text.ts';
 
 const more = (count: number) => (count > 0 ? [`... and ${count} more (--all)`] : []);
 
@@ -61,8 +59,8 @@ function* describe({ verdict, workload, replica, replicas, omittedReplicas, opti
 const inquire = (options: ReadingOptions, question: Question) =>
   ask(options, { path: 'explain', query: { ...question } }, async (cluster) => {
     const [{ Allocator }, { explain }] = await Promise.all([
-      import('../allocator/allocator.ts'),
-      import('../audit/explain/explain.ts'),
+      import('../../allocator/allocator.ts'),
+      import('../../audit/explain/explain.ts'),
     ]);
     return explain(new Allocator(cluster), question);
   });

@@ -1,13 +1,14 @@
 import type { Command } from 'commander';
-import { formatAnchor, parseAnchor } from '../audit/anchors.ts';
-import { describeFinding, type Finding, positions } from '../audit/findings.ts';
-import { type ChainOnly, type ClusterReport, type Verification, Verifier } from '../audit/verify.ts';
-import { InputError } from '../contract/errors.ts';
-import type { Comparison } from '../projector/projection.ts';
-import { linesOf, nameOf } from './files.ts';
-import { oneFile, withLiveSystem } from './ledger-source.ts';
-import { withProgress } from './progress.ts';
-import { counted, show } from './text.ts';
+import { formatAnchor, parseAnchor } from '../../audit/anchors.ts';
+import { describeFinding, type Finding, positions } from '../../audit/findings.ts';
+import { type ChainOnly, type ClusterReport, type Verification, Verifier } from '../../audit/verify.ts';
+import { InputError } from '../../contract/errors.ts';
+import type { Comparison } from '../../projector/projection.ts';
+import { linesOf, nameOf } from '../files.ts';
+import { oneFile } from '../ledger-files.ts';
+import { withLiveSystem } from '../live-system.ts';
+import { withProgress } from '../progress.ts';
+import { counted, show } from '../text.ts';
 
 interface Options {
   json?: boolean;
@@ -78,7 +79,7 @@ async function ofFile(verifier: Verifier, path: string): Promise<Report> {
 }
 
 function ofLiveSystem(verifier: Verifier, compares: boolean): Promise<Report> {
-  return withLiveSystem(async (system) => {
+  return withLiveSystem('verify', async (system) => {
     await read(verifier, system.lines());
     // Rows can be judged only by a ledger that can be trusted.
     const projection = compares && verifier.isSoundSoFar ? await system.compare() : undefined;

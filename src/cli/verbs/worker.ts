@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { openBackend } from './backend.ts';
-import { serveHealth, startProcess } from './process.ts';
-import { readSettings, required } from './settings.ts';
+import { openBackend } from '../backend.ts';
+import { serveHealth, startProcess } from '../process.ts';
+import { readSettings, required } from '../settings.ts';
 
 export function declare(command: Command): void {
   command.addHelpText('after', '\nIt needs KAFKA_BROKERS. docs/running.md lists the other settings.').action(worker);

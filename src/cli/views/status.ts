@@ -1,12 +1,8 @@
-import type { Command } from 'commander';
-import type { Problem, Status } from '../contract/api/status.ts';
-import { formatQuantity, type Resources } from '../contract/quantity.ts';
+import type { Problem, Status } from '../../contract/api/status.ts';
+import { formatQuantity, type Resources } from '../../contract/quantity.ts';
+import { counted, table } from '../text.ts';
 import { describeImbalance, describeProgress } from './imbalance.ts';
-import { wholeNumber } from './options.ts';
-import { ask, type ReadingOptions, withReadingOptions } from './reading.ts';
-import { counted, show, table } from './text.ts';
 
-const ALL = 2 ** 31;
 const PLACES_SHOWN = 8;
 
 const more = (count: number | undefined, what: string) => (count ? [`... and ${count} more ${what} (--all)`] : []);
@@ -49,7 +45,7 @@ function places({ placements }: Status['workloads'][number], most: number): stri
   return [...shown, ...(placements.length > most ? [`and ${placements.length - most} more`] : [])].join(', ');
 }
 
-function* describe(status: Status, all: boolean) {
+export function* describeStatus(status: Status, all: boolean) {
   const { cluster, position, time, totals, zones, nodes, workloads, omitted } = status;
   if (position === 0) {
     yield 'No events yet. Begin with `allot publish FILE` or `allot send --help`.';
@@ -99,32 +95,8 @@ function* describeWorkloads({ workloads, omitted }: Status, all: boolean) {
   const rows = workloads.map((one) => [
     one.workload,
     `${one.ready}/${one.replicas}`,
-    places(one, all ? ALL : PLACES_SHOWN),
+    places(one, all ? Number.POSITIVE_INFINITY : PLACES_SHOWN),
   ]);
   yield* table(['WORKLOAD', 'READY', 'NODES'], rows);
   yield* more(omitted.workloads, 'workloads');
-}
-
-export function declare(command: Command) {
-  withReadingOptions(command)
-    .option(
-      '--limit <count>',
-      'the most nodes, workloads and problems of a kind to list (default: 20)',
-      wholeNumber(1, ALL),
-    )
-    .option('--all', 'list everything')
-    .option('--check', 'exit 1 if there is any problem')
-    .action(async (options: ReadingOptions & { limit?: number; all?: boolean; check?: boolean }) => {
-      const limit = options.all ? ALL : options.limit;
-      const status = await ask(options, { path: 'status', query: { limit } }, async (cluster) => {
-        const [{ statusOf }, { parseMoment }] = await Promise.all([
-          import('../audit/status/status.ts'),
-          import('../contract/moment.ts'),
-        ]);
-        const moment = options.at === undefined ? undefined : parseMoment(options.at);
-        return statusOf(cluster, { limit, now: moment && 'time' in moment ? moment.time : undefined });
-      });
-      if (options.check && status.totals.problems > 0) process.exitCode = 1;
-      await show(status, options, () => describe(status, options.all ?? false));
-    });
 }

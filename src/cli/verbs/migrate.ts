@@ -1,15 +1,11 @@
-import { type Command, InvalidArgumentError } from 'commander';
-import type { Layout } from '../kafka/topics.ts';
-import { SetupError } from '../ledger/ledger.ts';
-import { createLog } from './log.ts';
-import { readSettings } from './settings.ts';
+import type { Command } from 'commander';
+import type { Layout } from '../../kafka/topics.ts';
+import { SetupError } from '../../ledger/ledger.ts';
+import { createLog } from '../log.ts';
+import { wholeNumber } from '../options.ts';
+import { readSettings } from '../settings.ts';
 
-const MOST = 1000;
-
-function count(text: string): number {
-  if (/^[1-9]\d*$/.test(text) && Number(text) <= MOST) return Number(text);
-  throw new InvalidArgumentError(`It must be a whole number from 1 to ${MOST}.`);
-}
+const count = wholeNumber(1, 1000);
 
 export function declare(command: Command): void {
   command
@@ -25,13 +21,13 @@ async function migrate(layout: Layout): Promise<void> {
   }
   const log = createLog('migrate', logLevel);
   if (kafka) {
-    const { openKafka } = await import('../kafka/kafka.ts');
+    const { openKafka } = await import('../../kafka/kafka.ts');
     const { ledger, close } = await openKafka(kafka, log, layout);
     await close();
     log.info({ prefix: kafka.prefix, partitions: ledger.partitions }, 'the topics are ready');
   }
   if (databaseUrl) {
-    await (await import('../projector/migrate.ts')).migrateDatabase(databaseUrl);
+    await (await import('../../projector/migrate.ts')).migrateDatabase(databaseUrl);
     log.info('the database is ready');
   }
 }

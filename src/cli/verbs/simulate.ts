@@ -1,16 +1,17 @@
 import { open } from 'node:fs/promises';
 import { type Command, InvalidArgumentError } from 'commander';
-import { COMMAND_TYPES } from '../contract/command-types.ts';
-import type { CommandType } from '../contract/commands.ts';
-import { duration, millis } from '../contract/duration.ts';
-import type { Sealed } from '../contract/entries.ts';
-import { unknownName } from '../contract/fields.ts';
-import { Simulation, type SimulationOptions } from '../simulator/simulation.ts';
-import { traceOf } from '../simulator/trace.ts';
-import { readEventFiles } from './event-files.ts';
-import { parsedBy } from './options.ts';
-import { clusterOption } from './reading.ts';
-import { write } from './text.ts';
+import { COMMAND_TYPES } from '../../contract/command-types.ts';
+import type { CommandType } from '../../contract/commands.ts';
+import { duration, millis } from '../../contract/duration.ts';
+import type { Sealed } from '../../contract/entries.ts';
+import { unknownName } from '../../contract/fields.ts';
+import { Simulation, type SimulationOptions } from '../../simulator/simulation.ts';
+import { traceOf } from '../../simulator/trace.ts';
+import { readEventFiles } from '../event-files.ts';
+import { parsedBy } from '../options.ts';
+import { clusterOption } from '../reading.ts';
+import { write } from '../text.ts';
+import type { Teller } from '../views/story.ts';
 
 interface Options extends Pick<SimulationOptions, 'takes' | 'fails'> {
   trace?: boolean;
@@ -37,13 +38,6 @@ function takes(given: string, earlier: Options['takes']): Options['takes'] {
 function fails(given: string, earlier: Options['fails'] = []): Options['fails'] {
   const [type, node] = typeAnd(given, '@', 'start@node-1');
   return [...earlier, { type, node }];
-}
-
-/** Takes the ledger piece by piece. `add` says when `flush` is due. */
-export interface Teller {
-  add(entries: Sealed[]): boolean;
-  flush(): Promise<void>;
-  finish(): Promise<void>;
 }
 
 function buffered(
@@ -84,7 +78,9 @@ async function simulate(paths: string[], options: Options) {
   const simulation = new Simulation(options);
   let pieces = 0;
   const tellers = options.ledger === undefined ? [] : [await ledgerFile(options.ledger)];
-  tellers.push(options.trace ? buffered(traceOf, write) : (await import('./story.ts')).storyteller(simulation.worker));
+  tellers.push(
+    options.trace ? buffered(traceOf, write) : (await import('../views/story.ts')).storyteller(simulation.worker),
+  );
   for (const entries of simulation.run(events)) {
     for (const teller of tellers) if (teller.add(entries)) await teller.flush();
     // Writing to a file never waits, so timers would get no turn.

@@ -1,19 +1,19 @@
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { FastifyInstance } from 'fastify';
-import { DEFAULT_PORT } from '../client/connection.ts';
-import { isLoopback, parseTokens } from '../http/access.ts';
-import { ReadModel } from '../http/model/read-model.ts';
-import { ROUTES } from '../http/routes/all.ts';
-import { createServer } from '../http/server.ts';
-import { Bell } from '../ledger/bell.ts';
-import { SetupError } from '../ledger/ledger.ts';
-import { startProjection } from '../projector/background.ts';
-import { pageRoutes } from '../web/routes.ts';
-import { openBackend } from './backend.ts';
-import { wholeNumber } from './options.ts';
-import { startProcess } from './process.ts';
-import { readSettings, type Settings } from './settings.ts';
+import { DEFAULT_PORT } from '../../client/connection.ts';
+import { isLoopback, parseTokens } from '../../http/access.ts';
+import { ReadModel } from '../../http/model/read-model.ts';
+import { ROUTES } from '../../http/routes/all.ts';
+import { createServer } from '../../http/server.ts';
+import { Bell } from '../../ledger/bell.ts';
+import { SetupError } from '../../ledger/ledger.ts';
+import { startProjection } from '../../projector/background.ts';
+import { pageRoutes } from '../../web/routes.ts';
+import { openBackend } from '../backend.ts';
+import { wholeNumber } from '../options.ts';
+import { startProcess } from '../process.ts';
+import { readSettings, type Settings } from '../settings.ts';
 
 const LAST_ANSWERS_MS = 3000;
 

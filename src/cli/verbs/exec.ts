@@ -1,15 +1,15 @@
 import type { Command } from 'commander';
-import { execute, type News } from '../client/executor.ts';
-import { commandQuery } from '../contract/api/commands.ts';
-import type { CommandType } from '../contract/commands.ts';
-import { duration, millis } from '../contract/duration.ts';
-import type { CommandMessage } from '../contract/outgoing.ts';
-import { describeCommand } from '../simulator/sentences.ts';
-import { withDesk } from './desk.ts';
-import { parsedBy, wholeNumber } from './options.ts';
-import { programRunner, TRY_AGAIN } from './program.ts';
-import { clusterOption } from './reading.ts';
-import { counted, note } from './text.ts';
+import { execute, type News } from '../../client/executor.ts';
+import { commandQuery } from '../../contract/api/commands.ts';
+import type { CommandType } from '../../contract/commands.ts';
+import { duration, millis } from '../../contract/duration.ts';
+import type { CommandMessage } from '../../contract/outgoing.ts';
+import { describeCommand } from '../../simulator/sentences.ts';
+import { withDesk } from '../desk.ts';
+import { parsedBy, wholeNumber } from '../options.ts';
+import { programRunner, TRY_AGAIN } from '../program.ts';
+import { clusterOption } from '../reading.ts';
+import { counted, note } from '../text.ts';
 
 interface Options {
   cluster?: string;

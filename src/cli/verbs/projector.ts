@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import { startProjection } from '../projector/background.ts';
-import { openBackend } from './backend.ts';
-import { serveHealth, startProcess } from './process.ts';
-import { readSettings, required } from './settings.ts';
+import { openKafka } from '../../kafka/kafka.ts';
+import { startProjection } from '../../projector/background.ts';
+import { serveHealth, startProcess } from '../process.ts';
+import { readSettings, required } from '../settings.ts';
 
 export function declare(command: Command): void {
   command
@@ -13,17 +13,17 @@ export function declare(command: Command): void {
 
 async function projector(): Promise<void> {
   const settings = readSettings();
-  required(settings.kafka, 'KAFKA_BROKERS', 'projector');
+  const kafka = required(settings.kafka, 'KAFKA_BROKERS', 'projector');
   const url = required(settings.databaseUrl, 'DATABASE_URL', 'projector');
   const running = startProcess('projector', settings);
   const { log, metrics, stopping } = running;
   let isReady = () => false;
   await serveHealth(running, settings, () => isReady());
-  const backend = await openBackend(settings, '', log);
-  const projection = startProjection({ ledger: backend.ledger, store: { url }, log, metrics });
+  const { ledger, close } = await openKafka(kafka, log);
+  const projection = startProjection({ ledger, store: { url }, log, metrics });
   isReady = projection.isReady;
   if (!stopping.aborted) await once(stopping, 'abort');
   await projection.close();
-  await backend.close();
+  await close();
   log.info('stopped');
 }

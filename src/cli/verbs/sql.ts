@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { Answer, Json } from '../projector/projection.ts';
-import { readText } from './files.ts';
-import { connect } from './reading.ts';
-import { type Cell, note, print, printJson, table } from './text.ts';
+import type { Answer, Json } from '../../projector/projection.ts';
+import { readText } from '../files.ts';
+import { connect } from '../reading.ts';
+import { type Cell, note, print, printJson, table } from '../text.ts';
 
 const EXAMPLES = `
 Examples:

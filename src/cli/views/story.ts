@@ -1,11 +1,17 @@
 // `simulate` for people: the story of the run, and how it ended.
-import { statusOf } from '../audit/status/status.ts';
-import type { Entry } from '../contract/entries.ts';
-import { Story } from '../simulator/story.ts';
-import type { Worker } from '../worker/worker.ts';
-import type { Teller } from './simulate.ts';
+import { statusOf } from '../../audit/status/status.ts';
+import type { Entry, Sealed } from '../../contract/entries.ts';
+import { Story } from '../../simulator/story.ts';
+import type { Worker } from '../../worker/worker.ts';
+import { counted, print } from '../text.ts';
 import { describeOutcome } from './status.ts';
-import { counted, print } from './text.ts';
+
+/** Takes the ledger piece by piece. `add` says when `flush` is due. */
+export interface Teller {
+  add(entries: Sealed[]): boolean;
+  flush(): Promise<void>;
+  finish(): Promise<void>;
+}
 
 const CLUSTERS_SHOWN = 10;
 

@@ -1,10 +1,10 @@
 import { Argument, type Command } from 'commander';
-import { InputError } from '../contract/errors.ts';
-import { check, name } from '../contract/fields.ts';
-import { importCluster, SYSTEMS, type System } from '../importers/importers.ts';
-import { ImportError } from '../importers/transcript.ts';
-import { nameOf, readText } from './files.ts';
-import { counted, note, print } from './text.ts';
+import { InputError } from '../../contract/errors.ts';
+import { check, name } from '../../contract/fields.ts';
+import { importCluster, SYSTEMS, type System } from '../../importers/importers.ts';
+import { ImportError } from '../../importers/transcript.ts';
+import { nameOf, readText } from '../files.ts';
+import { counted, note, print } from '../text.ts';
 
 const SOURCES = `
 The file is the output of:

@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
-import { HISTORY_LIMIT, type History, type HistoryRequest } from '../audit/history/history.ts';
-import { KINDS } from '../audit/history/subject.ts';
-import { clusterPath } from '../client/connection.ts';
-import { wholeNumber } from './options.ts';
-import { connect, type ReadingOptions, withReadingOptions } from './reading.ts';
-import { show, table } from './text.ts';
+import { HISTORY_LIMIT, type History, type HistoryRequest } from '../../audit/history/history.ts';
+import { KINDS } from '../../audit/history/subject.ts';
+import { clusterPath } from '../../client/connection.ts';
+import { wholeNumber } from '../options.ts';
+import { connect, type ReadingOptions, withReadingOptions } from '../reading.ts';
+import { show, table } from '../text.ts';
 
 type Options = ReadingOptions & Omit<HistoryRequest, 'name'>;
 
@@ -36,7 +36,7 @@ export function declare(command: Command): void {
       const request = { name, kind, before, limit };
       const history = await (from === undefined
         ? connect().json<History>(clusterPath(cluster || 'default', 'history'), { query: { ...request, at } })
-        : (await import('./history-offline.ts')).historyFrom(from, options, request));
+        : (await import('../history-offline.ts')).historyFrom(from, options, request));
       await show(history, options, describe);
     });
 }

@@ -1,34 +1,27 @@
 import type { Command } from 'commander';
-import { positions } from '../audit/findings.ts';
-import type { PlacementDifference, Sample } from '../audit/replay/outcome.ts';
-import { replay } from '../audit/replay/replay.ts';
-import type { ClusterReplay, PolicyChange } from '../audit/replay/rerun.ts';
-import { formatDuration } from '../contract/duration.ts';
-import type { Sealed } from '../contract/entries.ts';
-import { InputError } from '../contract/errors.ts';
-import { check } from '../contract/fields.ts';
-import { parseMoment } from '../contract/moment.ts';
-import { policyChange } from '../contract/policy.ts';
-import { describeCommand } from '../simulator/sentences.ts';
-import { readDocument } from './documents/documents.ts';
-import { nameOf } from './files.ts';
-import { oneFile, unsealed, withLiveSystem } from './ledger-source.ts';
-import { entriesFrom } from './offline.ts';
-import { wholeNumber } from './options.ts';
-import { withProgress } from './progress.ts';
-import { type ReadingOptions, withReadingOptions } from './reading.ts';
-import { type Cell, counted, show, table } from './text.ts';
+import { positions } from '../../audit/findings.ts';
+import { entriesIn } from '../../audit/lines.ts';
+import type { PlacementDifference, Sample } from '../../audit/replay/outcome.ts';
+import { replay } from '../../audit/replay/replay.ts';
+import type { ClusterReplay } from '../../audit/replay/rerun.ts';
+import { formatDuration } from '../../contract/duration.ts';
+import type { Sealed } from '../../contract/entries.ts';
+import { parseMoment } from '../../contract/moment.ts';
+import { policyChange } from '../../contract/policy.ts';
+import { describeCommand } from '../../simulator/sentences.ts';
+import { readChecked } from '../documents/documents.ts';
+import { oneFile } from '../ledger-files.ts';
+import { withLiveSystem } from '../live-system.ts';
+import { entriesFrom } from '../offline.ts';
+import { wholeNumber } from '../options.ts';
+import { withProgress } from '../progress.ts';
+import { type ReadingOptions, withReadingOptions } from '../reading.ts';
+import { type Cell, counted, show, table } from '../text.ts';
 
 interface Options extends ReadingOptions {
   policy?: string;
   since?: string;
   limit: number;
-}
-
-async function readPolicy(path: string): Promise<PolicyChange> {
-  const policy = check(policyChange, await readDocument(path));
-  if (policy.ok) return policy.value;
-  throw new InputError(`${nameOf(path)}: ${policy.message}`);
 }
 
 function* section<T>(title: string, { count, first }: Sample<T>, heading: string[], row: (one: T) => Cell[]) {
@@ -91,12 +84,12 @@ export function declare(command: Command): void {
     .option('--limit <count>', 'how many differences of each kind to list', wholeNumber(1, 1_000_000), 20)
     .action(async (file: string | undefined, options: Options) => {
       const [since, until] = [options.since, options.at].map((text) => (text === undefined ? text : parseMoment(text)));
-      const policy = options.policy === undefined ? {} : await readPolicy(options.policy);
+      const policy = options.policy === undefined ? {} : await readChecked(options.policy, policyChange);
       const terms = { cluster: options.cluster || undefined, policy, since, until, limit: options.limit };
       const run = (ledger: AsyncIterable<Sealed[]>) => replay(withProgress('replaying', ledger), terms);
       const path = oneFile(file, options.from);
       const outcomes = await (path === undefined
-        ? withLiveSystem((system) => run(unsealed(system.lines())))
+        ? withLiveSystem('replay', (system) => run(entriesIn(system.lines())))
         : run(entriesFrom(path, terms.cluster)));
       await show(outcomes, options, (all) => all.flatMap((one, i) => [...(i > 0 ? [''] : []), ...describe(one)]));
     });

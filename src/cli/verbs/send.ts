@@ -1,14 +1,14 @@
 import type { Command } from 'commander';
-import type { Receipt } from '../contract/api/receipt.ts';
-import { readEvent } from '../contract/envelope.ts';
-import { InputError } from '../contract/errors.ts';
-import { EVENTS } from '../contract/events.ts';
-import { withDesk } from './desk.ts';
-import { completer } from './event-files.ts';
-import { sendAll } from './publish.ts';
-import { type ReadingOptions, withReadingOptions } from './reading.ts';
-import { print, printJson, table } from './text.ts';
-import { typedEvent } from './typed-event.ts';
+import type { Receipt } from '../../contract/api/receipt.ts';
+import { readEvent } from '../../contract/envelope.ts';
+import { InputError } from '../../contract/errors.ts';
+import { EVENTS } from '../../contract/events.ts';
+import { withDesk } from '../desk.ts';
+import { completer } from '../event-files.ts';
+import { type ReadingOptions, withReadingOptions } from '../reading.ts';
+import { sendAll } from '../sending.ts';
+import { print, printJson, table } from '../text.ts';
+import { typedEvent } from '../typed-event.ts';
 
 const help = () => `
 Examples:
@@ -48,7 +48,8 @@ export function declare(command: Command) {
       const event = completer({ cluster })({ id, ...typedEvent(type, fields) });
       const reading = readEvent(event);
       if (!reading.ok) throw new InputError(reading.message);
-      if (options.plan) return (await import('./plan.ts')).showPlan([event], { ...options, cluster: reading.cluster });
+      if (options.plan)
+        return (await import('../planning.ts')).showPlan([event], { ...options, cluster: reading.cluster });
       if (options.at !== undefined || options.from !== undefined) throw new InputError('--at and --from need --plan');
       const receipts = await withDesk(cluster, (desk) => sendAll(desk, [event]));
       for (const receipt of receipts) await report(receipt, options.json);

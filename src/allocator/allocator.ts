@@ -48,7 +48,7 @@ export class Allocator {
       last,
       this.#rebalancing,
     ];
-    cluster.observers = [...cluster.observers, context.index, context.reach, agenda];
+    cluster.observers = [...cluster.observers, context.index, context.reach, agenda, this.#rebalancing];
   }
 
   /** The cluster with its indexes, up to date, for asking questions of it. */

@@ -2,7 +2,7 @@
 import type { Cluster } from './cluster.ts';
 import type { Node } from './node.ts';
 import type { Copy, CopyRecord } from './replica.ts';
-import { at, fitsIn, isNothing, largest, minus, NOTHING, plus, type Vector } from './size.ts';
+import { at, isNothing, largest, NOTHING, plus, type Vector } from './size.ts';
 import type { Claim, Hold, Workload } from './workload.ts';
 
 function charge(cluster: Cluster, node: Node, grains: Vector, sign: 1 | -1) {
@@ -24,13 +24,16 @@ function footprint({ size, resizing, role, heir, workload }: Copy): Vector {
   return role !== 'standby' || heir ? plus(own, workload.primarySize.grains) : own;
 }
 
+function post(cluster: Cluster, { node, workload, role, charged }: Copy, sign: 1 | -1) {
+  if (role !== 'standby') node.primaries += sign;
+  countExclusive(cluster, workload, node, sign);
+  charge(cluster, node, charged, sign);
+}
+
 /** Charges a copy to its node, or takes that back. */
 export function book(cluster: Cluster, copy: Copy, sign: 1 | -1) {
-  const { node, workload } = copy;
   if (sign > 0) copy.charged = footprint(copy);
-  if (copy.role !== 'standby') node.primaries += sign;
-  countExclusive(cluster, workload, node, sign);
-  charge(cluster, node, copy.charged, sign);
+  post(cluster, copy, sign);
 }
 
 function claimsOf({ primarySize: { grains }, copies }: Workload): Claim[] {
@@ -48,35 +51,27 @@ function claimsOf({ primarySize: { grains }, copies }: Workload): Claim[] {
   return claims;
 }
 
-function largestClaimOn({ claims, reserve }: Node): Vector {
-  if (claims.size === 0) return NOTHING;
-  const most = reserve.map(() => 0);
-  for (const claim of claims.values())
-    for (let resource = 0; resource < most.length; resource++)
-      most[resource] = Math.max(at(most, resource), at(claim, resource));
-  return most;
+/** Stakes or withdraws the claims that the others do not have in the same place. */
+function stake(cluster: Cluster, claims: Claim[], others: Claim[], sign: 1 | -1) {
+  let place = 0;
+  for (const { node, from, grains } of claims) {
+    const other = others[place++];
+    if (other?.node === node && other.from === from && other.grains === grains) continue;
+    node.stake(from, grains, sign);
+    cluster.touchLoad(node, sign < 0);
+  }
 }
 
-function stake(cluster: Cluster, { node, from, grains }: Claim, sign: 1 | -1) {
-  const before = node.claims.get(from) ?? NOTHING;
-  const total = (sign > 0 ? plus : minus)(before, grains);
-  if (isNothing(total)) node.claims.delete(from);
-  else node.claims.set(from, total);
-  if (sign > 0 && !fitsIn(total, node.reserve)) node.reserve = largest(node.reserve, total);
-  if (sign < 0 && before.some((amount, resource) => amount > 0 && amount === at(node.reserve, resource)))
-    node.reserve = largestClaimOn(node);
-  cluster.touchLoad(node, sign < 0);
+function setClaims(cluster: Cluster, workload: Workload, claims: Claim[]) {
+  stake(cluster, workload.claims, claims, -1);
+  stake(cluster, claims, workload.claims, 1);
+  workload.claims = claims;
 }
 
 /** Brings the failover reserves in line with where the workload's primaries and standbys are. */
 export function reclaim(cluster: Cluster, workload: Workload) {
-  if (workload.primarySize.grains.length === 0 && workload.claims.length === 0) return;
-  const [before, after] = [workload.claims, claimsOf(workload)];
-  const unchanged = (claim: Claim, i: number, other: Claim[]) =>
-    claim.node === other[i]?.node && claim.from === other[i].from && claim.grains === other[i].grains;
-  for (const [i, claim] of before.entries()) if (!unchanged(claim, i, after)) stake(cluster, claim, -1);
-  for (const [i, claim] of after.entries()) if (!unchanged(claim, i, before)) stake(cluster, claim, 1);
-  workload.claims = after;
+  if (workload.primarySize.grains.length > 0 || workload.claims.length > 0)
+    setClaims(cluster, workload, claimsOf(workload));
 }
 
 /** Puts a copy on its node, or takes it off, leaving it a part of its workload. */
@@ -87,17 +82,48 @@ export function seat(cluster: Cluster, copy: Copy, seated: boolean) {
   reclaim(cluster, copy.workload);
 }
 
-/** Puts a seated copy on another node, or in another role. */
-export function reseat(cluster: Cluster, copy: Copy, node: Node, role: Copy['role']) {
-  book(cluster, copy, -1);
+function shift(copy: Copy, node: Node, role: Copy['role']) {
   if (node !== copy.node) {
     copy.node.copies.delete(copy);
     node.copies.add(copy);
   }
   copy.node = node;
   copy.role = role;
+}
+
+/** Where a copy was, with all that the accounts had worked out from that. */
+export interface Seat extends Pick<Copy, 'node' | 'role' | 'charged'> {
+  readonly copy: Copy;
+  claims: Claim[];
+}
+
+/** Puts a seated copy on another node, or in another role. Returns the seat that it left. */
+export function reseat(cluster: Cluster, copy: Copy, node: Node, role: Copy['role']): Seat {
+  const left = { copy, node: copy.node, role: copy.role, charged: copy.charged, claims: copy.workload.claims };
+  book(cluster, copy, -1);
+  shift(copy, node, role);
   book(cluster, copy, 1);
   reclaim(cluster, copy.workload);
+  return left;
+}
+
+/**
+ * Puts a copy back in a seat, which becomes the one that it now leaves, so a second call undoes the first. The rest of
+ * the workload must be as it was in that seat's time.
+ */
+export function exchange(cluster: Cluster, seat: Seat) {
+  const { copy } = seat;
+  const { node, role, charged, workload } = copy;
+  const { claims } = workload;
+  post(cluster, copy, -1);
+  shift(copy, seat.node, seat.role);
+  copy.charged = seat.charged;
+  post(cluster, copy, 1);
+  setClaims(cluster, workload, seat.claims);
+  seat.node = node;
+  seat.role = role;
+  seat.charged = charged;
+  seat.claims = claims;
 }
 
 export function addCopy(cluster: Cluster, copy: Copy) {

@@ -4,7 +4,7 @@ import type { Labels } from '../contract/fields.ts';
 import type { Policy } from '../contract/policy.ts';
 import type { OpenCommand } from './open-command.ts';
 import type { Copy, Retry } from './replica.ts';
-import { at, NOTHING, type Vector } from './size.ts';
+import { at, largestOf, minus, NOTHING, plus, same, type Vector } from './size.ts';
 import type { Hold, Workload } from './workload.ts';
 
 const LONGEST_SETTLE_MS = 3_600_000;
@@ -60,10 +60,9 @@ export class Node implements NodeRecord {
   limit: Vector = NOTHING;
   overhead: Vector = NOTHING;
   readonly used: number[] = [];
-  /** What its standbys would need to take over from each other node. */
-  readonly claims = new Map<Node, Vector>();
-  /** The largest of the claims. */
-  reserve: Vector = NOTHING;
+  readonly #claims = new Map<Node, Vector>();
+  /** Unknown after a claim has changed, until it is asked for. */
+  #reserve: Vector | undefined = NOTHING;
   /** Iteration order differs between a live and a loaded state; sort before it matters. */
   readonly copies = new Set<Copy>();
   holds: Hold[] = [];
@@ -94,6 +93,25 @@ export class Node implements NodeRecord {
     if (label === 'node') return this.name;
     if (label === 'zone') return this.zone.name;
     return this.labels.get(label)?.toString();
+  }
+
+  /** What its standbys would need to take over from each other node. */
+  get claims(): ReadonlyMap<Node, Vector> {
+    return this.#claims;
+  }
+
+  /** The largest of the claims. */
+  get reserve(): Vector {
+    this.#reserve ??= largestOf(this.#claims.values());
+    return this.#reserve;
+  }
+
+  stake(from: Node, grains: Vector, sign: 1 | -1) {
+    const before = this.#claims.get(from);
+    if (sign > 0) this.#claims.set(from, before ? plus(before, grains) : grains);
+    else if (before && !same(before, grains)) this.#claims.set(from, minus(before, grains));
+    else this.#claims.delete(from);
+    this.#reserve = undefined;
   }
 
   free(resource: number) {

@@ -1,5 +1,7 @@
 import { fromGrains, type Resources, toGrains } from '../contract/quantity.ts';
 
+import { remembering } from '../contract/remembering.ts';
+
 /** Whole grains by resource number. A place past the end holds 0. */
 export type Vector = readonly number[];
 
@@ -25,6 +27,12 @@ export const minus = (a: Vector, b: Vector) => (b.length === 0 ? a : combine(a, 
 export const largest = (a: Vector, b: Vector) => combine(a, b, Math.max);
 export const smallest = (a: Vector, b: Vector) => combine(a, b, Math.min);
 
+export function largestOf(vectors: Iterable<Vector>): Vector {
+  const most: number[] = [];
+  for (const vector of vectors) for (let i = 0; i < vector.length; i++) most[i] = Math.max(at(most, i), at(vector, i));
+  return most;
+}
+
 /** Whether `room` has enough of every resource that `wanted` takes. */
 export function fitsIn(wanted: Vector, room: Vector): boolean {
   for (let i = 0; i < wanted.length; i++) {
@@ -35,6 +43,9 @@ export function fitsIn(wanted: Vector, room: Vector): boolean {
 }
 
 export const same = (a: Vector, b: Vector) => a === b || (fitsIn(a, b) && fitsIn(b, a));
+
+/** Workloads come in few sizes. One vector for each stays in the processor's cache, where thousands would not. */
+const sharedVector = remembering((text): Vector => JSON.parse(`[${text}]`));
 
 /** Numbers a cluster's resources in the order of first sight. No decision may depend on that order. */
 export class ResourceNames {
@@ -52,7 +63,7 @@ export class ResourceNames {
       while (grains.length <= resource) grains.push(0);
       grains[resource] = toGrains(name, plain[name] ?? 0);
     }
-    return { plain, grains };
+    return { plain, grains: sharedVector(grains.join()) };
   }
 
   /** The resources of which a vector has some, by name. */

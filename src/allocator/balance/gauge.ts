@@ -3,11 +3,11 @@ import type { Cluster } from '../../cluster/cluster.ts';
 import type { Node } from '../../cluster/node.ts';
 import { at, type Vector } from '../../cluster/size.ts';
 import { get, type Pool } from './imbalance.ts';
-import { type Claim, Site } from './site.ts';
+import { Site } from './site.ts';
 
 interface Edit {
   site: Site;
-  claim: Claim;
+
   from: Node;
   amounts: Float64Array;
   sign: number;
@@ -18,6 +18,7 @@ export class Gauge {
   readonly #resources: readonly number[];
   readonly #poolOf = new Map<Node, Pool>();
   readonly #sites = new Map<Node, Site>();
+  readonly #amounts = new Map<Vector, Float64Array>();
   readonly #touched: Site[] = [];
   readonly #pools: Pool[] = [];
   readonly #edits: Edit[] = [];
@@ -30,8 +31,17 @@ export class Gauge {
   }
 
   /** In the order of the resources' names, since no decision may depend on their numbers. */
+  #reordered(vector: Vector): Float64Array {
+    const amounts = new Float64Array(this.#resources.length);
+    for (let i = 0; i < amounts.length; i++) amounts[i] = at(vector, this.#resources[i] ?? 0);
+    return amounts;
+  }
+
+  /** The result is shared, so it must not be changed. */
   amountsOf(vector: Vector): Float64Array {
-    return new Float64Array(this.#resources.map((resource) => at(vector, resource)));
+    const amounts = this.#amounts.get(vector) ?? this.#reordered(vector);
+    this.#amounts.set(vector, amounts);
+    return amounts;
   }
 
   siteOf(node: Node): Site {
@@ -42,7 +52,7 @@ export class Gauge {
       node,
       this.#poolOf.get(node),
       this.amountsOf(node.limit),
-      this.amountsOf(node.used),
+      this.#reordered(node.used),
       claims.map(([from, grains]) => [from, this.amountsOf(grains)]),
     );
     this.#sites.set(node, site);
@@ -64,10 +74,8 @@ export class Gauge {
   /** Adds to what the standbys on `site` need if `from` fails. */
   claim(site: Site, from: Site, amounts: Float64Array, sign: number) {
     if (!this.#cluster.policy.failoverReserve) return;
-    const claim = site.claimOf(from.node);
-    this.#edits.push({ site, claim, from: claim.from, amounts, sign });
-    claim.from = from.node;
-    claim.add(amounts, sign, site.perGrain);
+    this.#edits.push({ site, from: from.node, amounts, sign });
+    site.claims.add(from.node, amounts, sign);
     this.#touch(site);
   }
 
@@ -116,10 +124,8 @@ export class Gauge {
   }
 
   drop() {
-    for (let edit = this.#edits.pop(); edit !== undefined; edit = this.#edits.pop()) {
-      edit.claim.from = edit.from;
-      edit.claim.add(edit.amounts, -edit.sign, edit.site.perGrain);
-    }
+    for (let edit = this.#edits.pop(); edit !== undefined; edit = this.#edits.pop())
+      edit.site.claims.add(edit.from, edit.amounts, -edit.sign);
     for (let site = this.#touched.pop(); site !== undefined; site = this.#touched.pop()) site.drop();
     for (let pool = this.#pools.pop(); pool !== undefined; pool = this.#pools.pop()) pool.drop();
   }

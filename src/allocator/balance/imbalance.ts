@@ -119,13 +119,17 @@ function dividingLabels({ workloads }: Cluster): string[] {
   return [...bound.keys()].filter((label) => 2 * (bound.get(label) ?? 0) > total).sort();
 }
 
-/** The nodes in service, by the groups that `together` rules keep apart. Spares and draining nodes are meant to be empty. */
+/** Spares and draining nodes are meant to be empty. */
+export function nodesInService(cluster: Cluster): Node[] {
+  const spares = new Set(cluster.spares);
+  return [...cluster.nodes.values()].filter((node) => node.reachable && !node.drain && !spares.has(node.name));
+}
+
+/** The nodes in service, by the groups that `together` rules keep apart. */
 export function poolsOf(cluster: Cluster, resources: readonly number[]): Pool[] {
   const labels = dividingLabels(cluster);
-  const spares = new Set(cluster.spares);
   const groups = new Map<string, Node[]>();
-  for (const node of [...cluster.nodes.values()].sort(byName)) {
-    if (!node.reachable || node.drain || spares.has(node.name)) continue;
+  for (const node of nodesInService(cluster).sort(byName)) {
     const key = labels.length > 0 ? JSON.stringify(labels.map((label) => node.domain(label))) : '';
     const group = groups.get(key);
     if (group) group.push(node);

@@ -1,5 +1,5 @@
 // Turns a layout into steps, in an order in which the allocator's rules allow each.
-import type { PlannedStep } from '../../contract/rebalance.ts';
+
 import type { Cost, Layout, Piece } from './layout.ts';
 import type { Rehearsal } from './rehearsal.ts';
 import type { Site } from './site.ts';
@@ -9,12 +9,6 @@ const PASSES = 24;
 /** How many are tried. */
 const PASSING_HAND_OVERS = 500;
 const LEAST_GAIN = 1e-9;
-
-export interface Ordered {
-  steps: PlannedStep[];
-  /** The steps reach the layout that the search found. */
-  complete: boolean;
-}
 
 class Ordering {
   readonly #layout: Layout;
@@ -30,7 +24,7 @@ class Ordering {
     this.#layout = layout;
     this.#rehearsal = rehearsal;
     this.#budget = budget;
-    this.#start = rehearsal.steps.length;
+    this.#start = rehearsal.takes.length;
     for (const piece of layout.pieces) {
       if (piece.site === piece.home && piece.leads === piece.ledAtHome) continue;
       this.#goals.set(piece, { site: piece.site, leads: piece.leads });
@@ -83,7 +77,7 @@ class Ordering {
 
   #takeBack(from: Piece, to: Piece) {
     this.#tally.pop();
-    this.#rehearsal.backTo(this.#rehearsal.steps.length - 1);
+    this.#rehearsal.backTo(this.#rehearsal.takes.length - 1);
     this.#layout.put(to, to.site, false);
     this.#layout.put(from, from.site, true);
     this.#layout.impose();
@@ -105,7 +99,7 @@ class Ordering {
     return false;
   }
 
-  run(): Ordered {
+  run(): boolean {
     const waiting = () =>
       [...this.#goals.keys()].filter((piece) => !this.#isDone(piece)).sort((a, b) => b.site.fault - a.site.fault);
     for (let pass = 0; pass < PASSES; pass++) {
@@ -126,10 +120,10 @@ class Ordering {
       deadEnds.set(piece.copy, [...(deadEnds.get(piece.copy) ?? []), this.#goalOf(piece).site.node]);
     }
     this.#rehearsal.backTo(this.#start + length);
-    return { steps: this.#rehearsal.steps.slice(this.#start), complete: waiting().length === 0 };
+    return waiting().length === 0;
   }
 }
 
-/** The steps are taken in the rehearsal, too. */
-export const order = (layout: Layout, rehearsal: Rehearsal, budget: Cost): Ordered =>
+/** Takes the steps in the rehearsal, and says whether they reach the layout that the search found. */
+export const order = (layout: Layout, rehearsal: Rehearsal, budget: Cost): boolean =>
   new Ordering(layout, rehearsal, budget).run();

@@ -34,7 +34,7 @@ export interface Scope {
 class Verdicts implements Rules {
   readonly #rehearsal: Rehearsal;
   readonly #withinRoom: boolean;
-  readonly #known = new Map<Piece, { to: Destinations; moves: Map<Site, boolean>; leads: Map<Site, boolean> }>();
+  readonly #known = new Map<Piece, { to?: Destinations; moves: Map<Site, boolean>; leads: Map<Site, boolean> }>();
 
   constructor(rehearsal: Rehearsal, withinRoom: boolean) {
     this.#rehearsal = rehearsal;
@@ -44,15 +44,17 @@ class Verdicts implements Rules {
   #about(piece: Piece) {
     let known = this.#known.get(piece);
     if (known) return known;
-    known = { to: this.#rehearsal.destinationsOf(piece.copy, false), moves: new Map(), leads: new Map() };
+    known = { to: undefined, moves: new Map(), leads: new Map() };
     this.#known.set(piece, known);
     return known;
   }
 
   mayMove(piece: Piece, site: Site): boolean {
-    const { to, moves } = this.#about(piece);
-    let verdict = moves.get(site);
+    const known = this.#about(piece);
+    let verdict = known.moves.get(site);
     if (verdict !== undefined) return verdict;
+    known.to ??= this.#rehearsal.destinationsOf(piece.copy, false);
+    const { to, moves } = known;
     const isOffered = piece.targets.includes(site) && !this.#rehearsal.deadEnds.get(piece.copy)?.includes(site.node);
     verdict = isOffered && (this.#withinRoom ? to.hasRoomFor(site.node) : to.mightTake(site.node));
     moves.set(site, verdict);

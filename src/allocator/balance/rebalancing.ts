@@ -1,5 +1,8 @@
+import type { Observer } from '../../cluster/cluster.ts';
+import type { Rebalance } from '../../cluster/fold/rebalance.ts';
 import type { Head } from '../../cluster/open-command.ts';
 import { isCommand } from '../../contract/entries.ts';
+import type { RebalanceMemo } from '../../contract/rebalance.ts';
 import type { Agenda } from '../agenda/agenda.ts';
 import { Trial } from '../choice/trial.ts';
 import type { Context } from '../context.ts';
@@ -7,16 +10,18 @@ import type { Draft } from '../draft.ts';
 import { hasBudget } from '../stages/changes.ts';
 import type { Stage } from '../stages/stage.ts';
 import { advance } from './advance.ts';
-import { Rehearsal } from './rehearsal.ts';
+import { Rehearsal, type Take } from './rehearsal.ts';
 import { Search } from './search.ts';
 
 /** Plans a requested rebalance, and carries it out. It comes last: all else goes first, and every survey is taken. */
-export class Rebalancing implements Stage {
+export class Rebalancing implements Stage, Observer {
   readonly #context: Context;
   readonly #agenda: Agenda;
   /** The entry at which it last found nothing to do. Not its position, which recurs in the copy that plans run on. */
   #idleAt: Head | undefined;
   #due = Number.POSITIVE_INFINITY;
+  /** How the last search took the plan's steps. It only saves time. */
+  #takes: Take[] = [];
 
   constructor(context: Context, agenda: Agenda) {
     this.#context = context;
@@ -27,6 +32,11 @@ export class Rebalancing implements Stage {
   get nextWake(): number {
     const { cluster } = this.#context;
     return cluster.rebalance && this.#due > cluster.now ? this.#due : Number.POSITIVE_INFINITY;
+  }
+
+  /** A step may now find its node gone, or its replica not at rest there. */
+  node() {
+    this.#takes = [];
   }
 
   hasWork(): boolean {
@@ -41,9 +51,18 @@ export class Rebalancing implements Stage {
     if (!rebalance || !hasBudget(cluster)) return;
     if (rebalance.plan) this.#due = advance(context, this.#agenda, rebalance, draft);
     // A command is never kept waiting for a search in its own decision.
-    else if (!draft.steps.some(isCommand)) {
-      draft.note(Trial.run(context, (trial) => new Search(rebalance, new Rehearsal(context, trial)).next()));
-    }
+    else if (!draft.steps.some(isCommand)) draft.note(this.#search(rebalance));
     if (draft.steps.length === 0) this.#idleAt = cluster.head;
+  }
+
+  #search(rebalance: Rebalance): RebalanceMemo {
+    const earlier = this.#takes;
+    this.#takes = [];
+    return Trial.run(this.#context, (trial) => {
+      const rehearsal = new Rehearsal(this.#context, trial);
+      const memo = new Search(rebalance, rehearsal).next(earlier);
+      if (memo.type !== 'rebalance.planned') this.#takes = rehearsal.takes;
+      return memo;
+    });
   }
 }

@@ -4,11 +4,11 @@ import { movesOf, type Rebalance } from '../../cluster/fold/rebalance.ts';
 import type { Node } from '../../cluster/node.ts';
 import type { PlannedStep, RebalanceMemo, RebalancePlan, Sketch } from '../../contract/rebalance.ts';
 import { Annealing, type Effort, STAGES } from './anneal.ts';
-import { imbalanceOf, type Pool, poolsOf, resourcesOf } from './imbalance.ts';
+import { imbalanceOf, nodesInService, type Pool, poolsOf, resourcesOf } from './imbalance.ts';
 import type { Cost, Layout } from './layout.ts';
 import { order } from './ordering.ts';
 import { layOut } from './pieces.ts';
-import { diskOf, type Rehearsal } from './rehearsal.ts';
+import { diskOf, type Rehearsal, type Take } from './rehearsal.ts';
 import { copiesOn, nextSlice, type Slice } from './slices.ts';
 
 /** Changes tried in one decision, which is how long a failure may have to wait. */
@@ -107,12 +107,12 @@ export class Search {
     for (const withinRoom of isSliced && !nodes.some((node) => node.overfilled || node.breachesReserve)
       ? []
       : [false, false, true]) {
-      const rest = left(budget, this.#rehearsal.steps.slice(from));
+      const rest = left(budget, this.#rehearsal.stepsFrom(from));
       const layout = this.#layOut(poolsOf(this.#cluster, this.#resources), nodes, rest, withinRoom);
       if (layout.pieces.length === 0) return;
       const annealing = new Annealing(layout, rest, quickly(layout));
       annealing.run(annealing.start(), STAGES);
-      if (order(layout, this.#rehearsal, rest).complete) return;
+      if (order(layout, this.#rehearsal, rest)) return;
     }
   }
 
@@ -125,7 +125,7 @@ export class Search {
     const portion = (all: number, least: number) =>
       all === Number.POSITIVE_INFINITY ? all : Math.min(all, Math.max(least, Math.ceil(all * share)));
     const budget = { moves: portion(rest.moves, 2), disk: portion(rest.disk, largest) };
-    const from = this.#rehearsal.steps.length;
+    const from = this.#rehearsal.takes.length;
     const layout = this.#layOut(pools, nodes, budget, false);
     if (layout.pieces.length > 0 && budget.moves > 0) {
       const effort = effortFor(layout, slice, budget, copiesOn(pools.flatMap((pool) => pool.nodes)));
@@ -135,9 +135,9 @@ export class Search {
       const until = Math.min(STAGES, cooling.stage + Math.ceil((STAGES * WORK_PER_DECISION) / effort.work));
       const reached = annealing.run(cooling, until);
       if (until < STAGES) return { type: 'rebalance.sketched', data: { ...reached, places: sketchOf(layout) } };
-      if (!order(layout, this.#rehearsal, budget).complete || effort.deep) this.#polish(nodes, budget, from);
+      if (!order(layout, this.#rehearsal, budget) || effort.deep) this.#polish(nodes, budget, from);
     }
-    const data = { nodes: nodes.map(({ name }) => name), steps: this.#rehearsal.steps.slice(from) };
+    const data = { nodes: nodes.map(({ name }) => name), steps: this.#rehearsal.stepsFrom(from) };
     return { type: 'rebalance.searched', data };
   }
 
@@ -157,15 +157,17 @@ export class Search {
   }
 
   /** The caller undoes the rehearsal. */
-  next(): RebalanceMemo {
+  next(earlier: readonly Take[]): RebalanceMemo {
     const cluster = this.#cluster;
     const { searched, steps } = this.#rebalance;
-    const isOver = cluster.rebalanced?.final || !nextSlice(poolsOf(cluster, this.#resources), searched);
-    const before = isOver ? imbalanceOf(cluster) : undefined;
-    for (const step of steps) this.#rehearsal.repeat(step);
+    const done = new Set(searched);
+    if (cluster.rebalanced?.final || nodesInService(cluster).every(({ name }) => done.has(name))) {
+      const before = imbalanceOf(cluster);
+      this.#rehearsal.catchUp(steps, earlier);
+      return { type: 'rebalance.planned', data: this.#summary(before) };
+    }
+    this.#rehearsal.catchUp(steps, earlier);
     const pools = poolsOf(cluster, this.#resources);
-    const slice = isOver ? undefined : nextSlice(pools, searched);
-    if (slice) return this.#search(pools, slice);
-    return { type: 'rebalance.planned', data: this.#summary(before ?? imbalanceOf(cluster)) };
+    return this.#search(pools, nextSlice(pools, done));
   }
 }

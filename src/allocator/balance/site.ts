@@ -1,37 +1,11 @@
 // One node's load in a search, as kept and as being weighed.
 import type { Node } from '../../cluster/node.ts';
+import { Claims } from './claims.ts';
 import { get, type Pool } from './imbalance.ts';
 
 /** Mending comes ahead of any gain in imbalance, and an overfilled node ahead of a breach of the reserve. */
 const OVERFILL_COST = 1000;
 const BREACH_COST = 100;
-
-/** What a node's standbys need if `from` fails. Once its share is zero it may serve for another node. */
-export class Claim {
-  from: Node;
-  readonly amounts: Float64Array;
-  /** The largest among the resources. */
-  share = 0;
-  /** The share's fourth power, rounded so that a sum of them is exact and does not depend on their order. */
-  fourth = 0;
-
-  constructor(from: Node, width: number) {
-    this.from = from;
-    this.amounts = new Float64Array(width);
-  }
-
-  add(amounts: Float64Array, sign: number, perGrain: Float64Array) {
-    let share = 0;
-    for (let i = 0; i < amounts.length; i++) {
-      const amount = get(this.amounts, i) + sign * get(amounts, i);
-      this.amounts[i] = amount;
-      // A claim on a resource that the node lacks has no share, and must not pass for spent.
-      if (amount > 0) share = Math.max(share, amount * get(perGrain, i), Number.MIN_VALUE);
-    }
-    this.share = share;
-    this.fourth = Math.floor(share * share * share * share * 2 ** 40);
-  }
-}
 
 export class Site {
   readonly node: Node;
@@ -41,7 +15,7 @@ export class Site {
   readonly perGrain: Float64Array;
   readonly used: Float64Array;
   readonly next: Float64Array;
-  readonly claims: Claim[] = [];
+  readonly claims: Claims;
   reserved = 0;
   nextReserved = 0;
   /** The largest share among the claims, as last measured. */
@@ -67,33 +41,13 @@ export class Site {
     this.perGrain = limit.map((grains) => (grains > 0 ? 1 / grains : 0));
     this.used = used;
     this.next = used.slice();
-    for (const [from, amounts] of claims) this.claimOf(from).add(amounts, 1, this.perGrain);
+    this.claims = new Claims(this.perGrain, claims.length);
+    for (const [from, amounts] of claims) this.claims.add(from, amounts, 1);
     this.#mostUsed = limit.map((grains, i) => Math.max(grains, get(used, i)));
-    this.#mostClaimed = limit.map((grains, i) => Math.max(grains, get(used, i) + this.#reserve(i)));
+    this.#mostClaimed = limit.map((grains, i) => Math.max(grains, get(used, i) + this.claims.reserve(i)));
     this.measure(0);
     this.nextFault = this.measureFault();
     this.keep();
-  }
-
-  claimOf(from: Node): Claim {
-    const { claims } = this;
-    let spent: Claim | undefined;
-    for (let i = 0; i < claims.length; i++) {
-      const claim = claims[i];
-      if (claim === undefined) break;
-      if (claim.from === from) return claim;
-      if (claim.share === 0) spent = claim;
-    }
-    if (spent !== undefined) return spent;
-    const claim = new Claim(from, this.limit.length);
-    claims.push(claim);
-    return claim;
-  }
-
-  #reserve(resource: number): number {
-    let largest = 0;
-    for (const { amounts } of this.claims) largest = Math.max(largest, get(amounts, resource));
-    return largest;
   }
 
   /** True only if it is sound. The largest reserved share bounds the reserve, so most loads need no closer look. */
@@ -110,7 +64,7 @@ export class Site {
     for (let i = 0; i < this.limit.length; i++) {
       const limit = get(this.limit, i);
       const used = get(this.next, i);
-      const claimed = used + this.#reserve(i);
+      const claimed = used + this.claims.reserve(i);
       if (used > get(this.#mostUsed, i) || claimed > get(this.#mostClaimed, i)) return Number.POSITIVE_INFINITY;
       if (used > limit) overfill += (used - limit) / used;
       if (claimed > limit && claimed > used) breach += (claimed - limit) / claimed;
@@ -124,17 +78,9 @@ export class Site {
    * blends in the claims' 4-norm, which each of them lowers by leaving.
    */
   measure(blur: number) {
-    const { claims } = this;
-    let largest = 0;
-    let fourths = 0;
-    for (let i = 0; i < claims.length; i++) {
-      const claim = claims[i];
-      if (claim === undefined) break;
-      if (claim.share > largest) largest = claim.share;
-      fourths += claim.fourth;
-    }
+    const largest = this.claims.largestShare();
     this.nextLargest = largest;
-    this.nextReserved = blur > 0 ? largest + blur * (Math.sqrt(Math.sqrt(fourths)) / 2 ** 10 - largest) : largest;
+    this.nextReserved = blur > 0 ? largest + blur * (this.claims.norm() - largest) : largest;
   }
 
   keep() {

@@ -24,12 +24,10 @@ function sample(nodes: Node[]): Node[] {
   return ranked.filter((_, rank) => rank % slices === 0);
 }
 
-/** Whole pools while they are small, else a sample of one. None once every node has been searched. */
-export function nextSlice(pools: readonly Pool[], searched: readonly string[]): Slice | undefined {
-  const done = new Set(searched);
+/** Whole pools while they are small, else a sample of one. */
+export function nextSlice(pools: readonly Pool[], done: ReadonlySet<string>): Slice {
   const left = pools.map(({ nodes }) => nodes.filter(({ name }) => !done.has(name))).filter(({ length }) => length > 0);
-  const [first, ...others] = left;
-  if (!first) return undefined;
+  const [first = [], ...others] = left;
   const taken = [sample(first)];
   let copies = copiesOn(first);
   for (const nodes of others) {

@@ -1,4 +1,4 @@
-import { reseat, seat, seatHold } from '../../cluster/accounts.ts';
+import { exchange, reseat, type Seat, seat, seatHold } from '../../cluster/accounts.ts';
 import type { Node } from '../../cluster/node.ts';
 import { Copy } from '../../cluster/replica.ts';
 import type { Hold, Workload } from '../../cluster/workload.ts';
@@ -10,7 +10,7 @@ import type { Context } from '../context.ts';
  */
 export class Trial {
   readonly #context: Context;
-  readonly #undo: (() => void)[] = [];
+  readonly #undo: (Seat | (() => void))[] = [];
 
   private constructor(context: Context) {
     this.#context = context;
@@ -36,7 +36,10 @@ export class Trial {
   }
 
   rewind(mark: number) {
-    while (this.#undo.length > mark) this.#undo.pop()?.();
+    for (const change of this.#undo.splice(mark).reverse()) {
+      if (typeof change === 'function') change();
+      else exchange(this.#context.cluster, change);
+    }
   }
 
   /** Puts a new replica on a node; with `heir`, one that is to be primary. */
@@ -60,11 +63,16 @@ export class Trial {
   }
 
   /** Puts a copy on another node, or in another role. */
-  alter(copy: Copy, node: Node, role: Copy['role']) {
-    const { cluster } = this.#context;
-    const { node: home, role: before } = copy;
-    reseat(cluster, copy, node, role);
-    this.#undo.push(() => reseat(cluster, copy, home, before));
+  alter(copy: Copy, node: Node, role: Copy['role']): Seat {
+    const left = reseat(this.#context.cluster, copy, node, role);
+    this.#undo.push(left);
+    return left;
+  }
+
+  /** Makes again a change that an earlier trial made to the same workload in the same state. */
+  redo(altered: Seat) {
+    exchange(this.#context.cluster, altered);
+    this.#undo.push(altered);
   }
 
   liftHold(hold: Hold) {

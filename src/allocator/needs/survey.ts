@@ -94,6 +94,11 @@ export class Survey {
     subject.surveyor.learn(this);
   }
 
+  /** Nothing that it rests on has changed. */
+  get stands(): boolean {
+    return this.subject.surveyed === this && !this.subject.closed;
+  }
+
   /** All the copies that stay, in no set order. */
   get allKept(): Copy[] {
     return [...this.kept, ...this.quiet.copies()];

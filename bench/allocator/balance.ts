@@ -1,5 +1,5 @@
 // Planning a rebalance of a large cluster, beside the same for a tenth of it. Argument: REPLICAS (100,000).
-import { Dice } from '../../src/allocator/balance/dice.ts';
+import { Dice } from '../../src/allocator/numbers/dice.ts';
 import { report } from '../rig/figures.ts';
 import { BareWorker, cpuMillisOf } from './bare.ts';
 

@@ -81,7 +81,7 @@ export class Allocator {
         this.#agenda.settle();
       }
     } catch (error) {
-      draft.note({ type: 'allocator.failed', data: { error: String(error).slice(0, 1000) } });
+      draft.fail(error);
     }
     return draft.steps;
   }

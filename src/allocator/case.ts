@@ -2,8 +2,8 @@ import { isNothing } from '../cluster/size.ts';
 import type { Workload } from '../cluster/workload.ts';
 import type { WorkloadSpec } from '../contract/workload.ts';
 import type { Context } from './context.ts';
-import { Surveyor } from './needs/baseline.ts';
 import { Survey } from './needs/survey.ts';
+import { Surveyor } from './needs/surveyor.ts';
 import type { Mention } from './rules/relations.ts';
 import { type Rulebook, rulebookOf } from './rules/rulebook.ts';
 

@@ -12,6 +12,8 @@ const MOST_STEPS = 1000;
 const MOST_BYTES = 600_000;
 const BYTES_OF_A_STEP = 450;
 
+const LONGEST_ERROR = 1000;
+
 const opaqueBytes = new WeakMap<object, number>();
 
 /** The decision being made. Each step is folded at once, so the next one sees its effect. */
@@ -44,6 +46,11 @@ export class Draft {
 
   note(step: WorkloadNotice | Memo) {
     this.#add(step, Buffer.byteLength(JSON.stringify(step)));
+  }
+
+  /** Records that the allocator threw, on a workload if one is to blame. */
+  fail(error: unknown, workload?: string) {
+    this.note({ type: 'allocator.failed', data: { workload, error: String(error).slice(0, LONGEST_ERROR) } });
   }
 
   /** Sends a `start` or `move` of this very decision to another node, as if that had been chosen at first. */

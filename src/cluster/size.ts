@@ -44,8 +44,9 @@ export function fitsIn(wanted: Vector, room: Vector): boolean {
 
 export const same = (a: Vector, b: Vector) => a === b || (fitsIn(a, b) && fitsIn(b, a));
 
-/** Workloads come in few sizes. One vector for each stays in the processor's cache, where thousands would not. */
-const sharedVector = remembering((text): Vector => JSON.parse(`[${text}]`));
+/** Workloads and nodes come in few sizes. One vector for each stays in the processor's cache, where thousands would not. */
+export const shared = (vector: Vector) => vectorSpelt(vector.join());
+const vectorSpelt = remembering((text): Vector => JSON.parse(`[${text}]`));
 
 /** Numbers a cluster's resources in the order of first sight. No decision may depend on that order. */
 export class ResourceNames {
@@ -63,7 +64,7 @@ export class ResourceNames {
       while (grains.length <= resource) grains.push(0);
       grains[resource] = toGrains(name, plain[name] ?? 0);
     }
-    return { plain, grains: sharedVector(grains.join()) };
+    return { plain, grains: shared(grains) };
   }
 
   /** The resources of which a vector has some, by name. */

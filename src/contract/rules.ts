@@ -30,68 +30,60 @@ export type Condition = z.output<typeof condition>;
 export type Test = z.output<typeof test>;
 export type Role = z.output<typeof role>;
 
-export type RuleBody =
-  | { match: Test }
-  | { avoid: Test }
-  | { with: string | Test; role?: Role; per: string }
-  | { apart: string | Test; role?: Role; per: string }
-  | { limit: number; per: string }
-  | { spread: string; maxSkew: number }
-  | { together: string };
+/** Every kind of rule, as publishers write it. Each has its meaning in a file of `allocator/rules`. */
+const kinds = z.object({
+  match: test.describe('Holds on a node that passes the test.'),
+  avoid: test.describe('Holds on a node that does not pass the test.'),
+  with: other.describe('Holds beside a replica of this workload, or of one whose labels pass the test.'),
+  apart: other.describe('Holds where there is no replica of it.'),
+  limit: count.describe('Holds while the domain named by `per` has at most this many replicas.'),
+  spread: name.describe('Holds unless the domain would get more than `maxSkew` ahead of a usable one.'),
+  together: name.describe("Holds in the domain of the workload's other replicas."),
+});
 
-export type RuleSpec = RuleBody & { for?: 'primary'; evict?: boolean; weight?: number };
+const options = z.object({
+  role: role.optional().describe('For `with` and `apart`: only replicas in this role count.'),
+  per: name.describe('For `with`, `apart` and `limit`: the label whose values are the domains.'),
+  maxSkew: count.min(1),
+});
+
+/** The kinds that take options, with their defaults. */
+const NEAR = { role: undefined, per: 'node' };
+const TAKES = { with: NEAR, apart: NEAR, limit: { per: undefined }, spread: { maxSkew: 1 } };
 
 const shape = {
-  match: test.optional().describe('Holds on a node that passes the test.'),
-  avoid: test.optional().describe('Holds on a node that does not pass the test.'),
-  with: other.optional().describe('Holds beside a replica of this workload, or of one whose labels pass the test.'),
-  apart: other.optional().describe('Holds where there is no replica of it.'),
-  limit: count.optional().describe('Holds while the domain named by `per` has at most this many replicas.'),
-  spread: name.optional().describe('Holds unless the domain would get more than `maxSkew` ahead of a usable one.'),
-  together: name.optional().describe("Holds in the domain of the workload's other replicas."),
-  role: role.optional().describe('For `with` and `apart`: only replicas in this role count.'),
-  per: name.optional().describe('For `with`, `apart` and `limit`: the label whose values are the domains.'),
-  maxSkew: count.min(1).optional(),
+  ...kinds.partial().shape,
+  ...options.partial().shape,
   for: z.literal('primary').optional().describe('Binds only the primary role.'),
 };
 
-const OPTIONS = {
-  match: [],
-  avoid: [],
-  with: ['role', 'per'],
-  apart: ['role', 'per'],
-  limit: ['per'],
-  spread: ['maxSkew'],
-  together: [],
-};
+export type Kind = keyof typeof kinds.shape;
+export const KINDS = kinds.keyof().options;
+const OPTIONS = options.keyof().options;
 
-type Given = z.output<z.ZodObject<typeof shape>> & { evict?: boolean; weight?: number };
+type Options = z.output<typeof options>;
+type OptionsOf<K> = K extends keyof typeof TAKES ? Pick<Options, keyof (typeof TAKES)[K] & keyof Options> : unknown;
+type Terms = { for?: 'primary'; evict?: boolean; weight?: number };
+type Specs = { [K in Kind]: Pick<z.output<typeof kinds>, K> & OptionsOf<K> & Terms };
+export type RuleSpec<K extends Kind = Kind> = Specs[K];
 
-function bodyOf({ role, per = 'node', maxSkew = 1, ...given }: Given): RuleBody | undefined {
-  if (given.match) return { match: given.match };
-  if (given.avoid) return { avoid: given.avoid };
-  if (given.with) return { with: given.with, ...(role && { role }), per };
-  if (given.apart) return { apart: given.apart, ...(role && { role }), per };
-  if (given.limit !== undefined) return { limit: given.limit, per };
-  if (given.spread) return { spread: given.spread, maxSkew };
-  if (given.together) return { together: given.together };
-  return undefined;
-}
+type Given = z.output<z.ZodObject<typeof shape>> & Terms;
+
+export const isOfKind = <K extends Kind>(rule: object, kind: K): rule is RuleSpec<K> => kind in rule;
 
 function resolve(given: Given, context: z.RefinementCtx): RuleSpec {
-  const [kind, second] = Object.entries<string[]>(OPTIONS).filter(([key]) => key in given);
-  const body = bodyOf(given);
-  if (!body || !kind || second) return refuse(context, `must have exactly one of ${Object.keys(OPTIONS).join(', ')}`);
-  const stray = ['role', 'per', 'maxSkew'].find((option) => option in given && !kind[1].includes(option));
-  if (stray) return refuse(context, `does not go with "${kind[0]}"`, stray);
-  if ('limit' in body && !given.per) return refuse(context, 'is required with "limit"', 'per');
-  const { evict, weight } = given;
-  return {
-    ...body,
-    ...(given.for && { for: given.for }),
-    ...(evict && { evict }),
-    ...(weight !== undefined && { weight }),
-  };
+  const [kind, second] = KINDS.filter((one) => given[one] !== undefined);
+  const refuseKinds = () => refuse(context, `must have exactly one of ${KINDS.join(', ')}`);
+  if (!kind || second) return refuseKinds();
+  const takes: Partial<Record<Kind, Partial<Options>>> = TAKES;
+  const defaults = takes[kind] ?? {};
+  const stray = OPTIONS.find((option) => option in given && !(option in defaults));
+  if (stray) return refuse(context, `does not go with "${kind}"`, stray);
+  const { role, per = defaults.per, maxSkew = defaults.maxSkew, evict, weight } = given;
+  if ('per' in defaults && !per) return refuse(context, `is required with "${kind}"`, 'per');
+  const whole = { [kind]: given[kind], role, per, maxSkew, for: given.for, evict: evict || undefined, weight };
+  const rule = Object.fromEntries(Object.entries(whole).filter(([, value]) => value !== undefined));
+  return isOfKind(rule, kind) ? rule : refuseKinds();
 }
 
 const list = (rule: z.ZodType<RuleSpec>) => z.array(rule).max(LIMITS.rules).default([]);

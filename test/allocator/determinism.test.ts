@@ -4,6 +4,7 @@ import { Allocator } from '../../src/allocator/allocator.ts';
 import { choose } from '../../src/allocator/choice/choose.ts';
 import { compareRanks, Ranking } from '../../src/allocator/choice/ranking.ts';
 import { Request } from '../../src/allocator/choice/request.ts';
+import { standings } from '../../src/allocator/choice/standings.ts';
 import { Cluster } from '../../src/cluster/cluster.ts';
 import { evolve, nextHead } from '../../src/cluster/evolve.ts';
 import { byName } from '../../src/cluster/node.ts';
@@ -15,8 +16,8 @@ const asJson = (value) => JSON.parse(JSON.stringify(value));
 
 function fullScan(request) {
   const ranking = new Ranking(request);
-  const admitted = [...request.cluster.nodes.values()].filter((node) => request.admits(node));
-  return admitted.sort((a, b) => compareRanks(ranking.of(a), ranking.of(b)) || byName(a, b))[0];
+  const unrefused = [...request.cluster.nodes.values()].filter((node) => !request.refusal(node));
+  return unrefused.sort((a, b) => compareRanks(ranking.of(a), ranking.of(b)) || byName(a, b));
 }
 
 describe.each(seeds(12))('history %i', (seed) => {
@@ -37,7 +38,7 @@ describe.each(seeds(12))('history %i', (seed) => {
     expect([...snapshot(restore(snapshot(replayed)))].map(JSON.parse)).toEqual([...snapshot(live)].map(JSON.parse));
   });
 
-  test('the indexed chooser picks what a full scan picks', () => {
+  test('the indexed chooser picks what a full scan picks, and ranks the others as that does', () => {
     const { events, executor } = randomHistory(seed);
     const cluster = new Cluster('default');
     const allocator = new Allocator(cluster);
@@ -48,7 +49,13 @@ describe.each(seeds(12))('history %i', (seed) => {
       for (const { survey } of allocator.context.cases.values()) {
         for (const terms of [{}, { failure: true }, { role: 'rules' }, { optional: true, replacing: survey.kept[0] }]) {
           const chosen = choose(new Request(survey, terms))?.node.name;
-          expect(chosen, `at position ${cluster.head.position}`).toBe(fullScan(new Request(survey, terms))?.name);
+          const request = new Request(survey, terms);
+          const scanned = fullScan(request);
+          const ranked = [...standings(request, new Ranking(request))].map(({ node }) => node.name);
+          expect([chosen, ranked], `at position ${cluster.head.position}`).toEqual([
+            scanned.find((node) => request.admits(node))?.name,
+            scanned.map(({ name }) => name),
+          ]);
           if (chosen) found++;
         }
       }

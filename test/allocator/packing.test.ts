@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Dice } from '../../src/allocator/balance/dice.ts';
+import { Dice } from '../../src/allocator/numbers/dice.ts';
 import { deploy, nodes, play } from '../support/play.ts';
 
 const sized = (sizes, spec = () => ({})) => sizes.map((cpu, i) => deploy(`w${i}`, { resources: { cpu }, ...spec(i) }));

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { Allocator } from '../../src/allocator/allocator.ts';
-import { Dice } from '../../src/allocator/balance/dice.ts';
 import { imbalanceOf } from '../../src/allocator/balance/imbalance.ts';
+import { Dice } from '../../src/allocator/numbers/dice.ts';
 import { Cluster } from '../../src/cluster/cluster.ts';
 import { evolve, nextHead } from '../../src/cluster/evolve.ts';
 import { restore, snapshot } from '../../src/cluster/snapshot.ts';
@@ -242,4 +242,35 @@ test('a large cluster is searched in slices of nodes, which together even it out
   expect(slices.flat().sort()).toEqual(all.toSorted());
   expect(plansIn(steps)).toHaveLength(1);
   expect(imbalanceOf(cluster).score).toBeLessThan(0.03);
+});
+
+test.each([
+  ['nothing', () => []],
+  ['an undeploy', ({ workload }) => [event('undeploy.requested', { workload, deleteData: true })]],
+  ["the failure of a step's target", ({ to }) => [event('node.failed', { node: to })]],
+])('a later slice is searched as a loaded state would search it, after %s', (_, upset) => {
+  const worker = new Worker();
+  const now = START + 3_600_000;
+  const machines = Array.from({ length: 2100 }, (_, i) => mirror(`vm${i}`, [`n${1 + (i % 97)}*`, `n${98 + (i % 89)}`]));
+  const take = (events, source) => {
+    for (const one of stamped(events)) worker.take({ event: { ...one, source, time: undefined } }, now);
+  };
+  take([hosts('n', 200, { capacity: { memory: '256Gi', disk: '1Ti' } }), machines], 'setup');
+  while (worker.decide(now));
+  take([event('rebalance.requested', { maxMoves: 200 })], 'operator');
+  const { cluster } = worker.machines.get('default');
+  while (cluster.rebalance.searched.length === 0) worker.decide(now);
+  const { steps } = cluster.rebalance;
+  take(upset(steps.find(({ takes }) => takes !== 'role') ?? steps[0]), 'upset');
+  const searches = [];
+  while (!cluster.rebalanced) {
+    const cold = restore(snapshot(cluster));
+    const expected = new Allocator(cold).decide(nextHead(cold, cold.head.time));
+    worker.drain();
+    worker.decide(now);
+    const decided = worker.drain().flatMap(({ entry }) => entry.steps);
+    expect(asJson(decided)).toEqual(asJson(expected));
+    searches.push(...decided.filter(({ type }) => type === 'rebalance.searched'));
+  }
+  expect(searches).toHaveLength(1);
 });

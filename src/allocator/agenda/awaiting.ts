@@ -3,25 +3,20 @@ import type { Node } from '../../cluster/node.ts';
 import type { Request } from '../choice/request.ts';
 import type { Wish } from './shelves.ts';
 
-/** Whether a change to one node could change the answer for another. */
-function isFarReaching({ rules, guards }: Request): boolean {
-  return rules.live.some((rule) => 'spread' in rule.spec) || guards.some(({ rule }) => rule?.per !== 'node');
-}
-
-/**
- * One `spread` rule never refuses a node of an empty domain. So if no node will do, no empty domain is eligible, and the
- * rule has nothing to do with other nodes until one of them will.
- */
-function isRefusedLocally({ rules, guards, terms }: Request): boolean {
+/** Whether a change to one node could change its answer, so far `none` or `some` node, through another node. */
+function isFarReaching({ rules, guards, terms }: Request, found: 'none' | 'some'): boolean {
   const [rule, ...more] = rules.live.filter(({ spec }) => 'spread' in spec);
-  const isNarrowed = terms.optional || terms.node || terms.accepts;
-  return rule !== undefined && !rule.spec.for && more.length + guards.length === 0 && !isNarrowed;
+  if (!rule) return guards.some((guard) => guard.rule?.per !== 'node');
+  // A lone `spread` never refuses a node of an empty domain. So if no node will do, no empty domain is eligible, and
+  // the rule has nothing to do with other nodes until one of them will.
+  const isLone = !rule.spec.for && more.length + guards.length === 0;
+  return found === 'some' || !isLone || Boolean(terms.optional || terms.node || terms.accepts);
 }
 
 /** The domains to which a required rule confines it, if one does. Whatever changes those wakes the workload. */
 function domainsFor(request: Request): Wish['within'][] {
   for (const rule of request.rules.live) {
-    const domains = rule.only?.(request.siteFor(rule));
+    const domains = rule.only?.(request.situationFor(rule));
     if (domains) return domains.map((domain) => [rule.per ?? 'node', domain]);
   }
   return [undefined];
@@ -40,7 +35,7 @@ export function askedAgain(request: Request): Request {
 /** No node would do. Wakes the workload when one might; if `zones` are given, one of those. */
 export function awaitPlace(request: Request, zones: (string | undefined)[] = [undefined]) {
   const { subject, context, rules, grains, terms, failure } = request;
-  if (isFarReaching(request) && !isRefusedLocally(request)) return context.watches.anything(subject, terms.optional);
+  if (isFarReaching(request, 'none')) return context.watches.anything(subject, terms.optional);
   watchStandbys(request);
   if (request.capped) return context.watches.ceiling(request);
   const suits = (node: Node) => askedAgain(request).admits(node);
@@ -53,7 +48,7 @@ export function awaitPlace(request: Request, zones: (string | undefined)[] = [un
 /** This node would do. Wakes the workload when it no longer would. */
 export function relyOn(request: Request, node: Node) {
   const { subject, context } = request;
-  if (isFarReaching(request) || request.capped) return context.watches.anything(subject);
+  if (isFarReaching(request, 'some') || request.capped) return context.watches.anything(subject);
   watchStandbys(request);
   context.watches.node(subject, node, () => context.cluster.has(node) && askedAgain(request).admits(node));
 }

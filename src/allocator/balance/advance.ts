@@ -9,7 +9,7 @@ import { place } from '../choice/placing.ts';
 import type { Context } from '../context.ts';
 import type { Draft } from '../draft.ts';
 import { demote, type Purpose } from '../orders.ts';
-import { hasBudget } from '../stages/changes.ts';
+import { hasBudget } from '../stages/stage.ts';
 import { diskOf } from './rehearsal.ts';
 import { copyOn, Destinations, isAtRest, mayHandOver, mayTakeRoleAlong, roleAtStart, takesPart } from './verdicts.ts';
 

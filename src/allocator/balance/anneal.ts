@@ -1,8 +1,8 @@
 // Looks for the layout with the lowest score within a budget, by simulated annealing. Each move bears a toll while the
 // search runs, so that the ones that gain most are made first and chance alone displaces little.
 import type { Cooling } from '../../contract/rebalance.ts';
-import { Dice } from './dice.ts';
-import { get } from './imbalance.ts';
+import { get } from '../numbers/amounts.ts';
+import { Dice } from '../numbers/dice.ts';
 import type { Cost, Layout, Piece } from './layout.ts';
 import type { Site } from './site.ts';
 
@@ -54,7 +54,7 @@ export class Annealing {
     this.#budget = budget;
     this.#effort = effort;
     this.#unit = mean(
-      (one) => Math.max(shareOf(one.size, one.home), roleShare(one)) / (one.home.pool?.nodes.length ?? 1),
+      (one) => Math.max(shareOf(one.size, one.home), roleShare(one)) / (one.home.cohort?.nodes.length ?? 1),
     );
     this.#idleUnit = mean(roleShare) / 4;
     this.#meanDisk = mean(({ disk }) => disk) || 1;

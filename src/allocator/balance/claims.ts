@@ -1,7 +1,7 @@
 // What one node's standbys need if each other node fails, in a search. One table holds it all, since a search of
 // thousands of nodes spends its time waiting for memory.
 import type { Node } from '../../cluster/node.ts';
-import { get } from './imbalance.ts';
+import { get } from '../numbers/amounts.ts';
 
 /** A row begins with its largest share of any resource, and that share's fourth power. Then come its amounts. */
 const [SHARE, FOURTH, AMOUNTS] = [0, 1, 2];

@@ -1,8 +1,9 @@
 // The imbalance under changes of load that are weighed first, and then kept or dropped. A change costs what it touches.
 import type { Cluster } from '../../cluster/cluster.ts';
 import type { Node } from '../../cluster/node.ts';
-import { at, type Vector } from '../../cluster/size.ts';
-import { get, type Pool } from './imbalance.ts';
+import type { Vector } from '../../cluster/size.ts';
+import { amountsOf, get } from '../numbers/amounts.ts';
+import type { Cohort } from './imbalance.ts';
 import { Site } from './site.ts';
 
 interface Edit {
@@ -16,30 +17,23 @@ interface Edit {
 export class Gauge {
   readonly #cluster: Cluster;
   readonly #resources: readonly number[];
-  readonly #poolOf = new Map<Node, Pool>();
+  readonly #cohortOf = new Map<Node, Cohort>();
   readonly #sites = new Map<Node, Site>();
   readonly #amounts = new Map<Vector, Float64Array>();
   readonly #touched: Site[] = [];
-  readonly #pools: Pool[] = [];
+  readonly #cohorts: Cohort[] = [];
   readonly #edits: Edit[] = [];
   #blur = 0;
 
-  constructor(cluster: Cluster, resources: readonly number[], pools: readonly Pool[]) {
+  constructor(cluster: Cluster, resources: readonly number[], cohorts: readonly Cohort[]) {
     this.#cluster = cluster;
     this.#resources = resources;
-    for (const pool of pools) for (const node of pool.nodes) this.#poolOf.set(node, pool);
-  }
-
-  /** In the order of the resources' names, since no decision may depend on their numbers. */
-  #reordered(vector: Vector): Float64Array {
-    const amounts = new Float64Array(this.#resources.length);
-    for (let i = 0; i < amounts.length; i++) amounts[i] = at(vector, this.#resources[i] ?? 0);
-    return amounts;
+    for (const cohort of cohorts) for (const node of cohort.nodes) this.#cohortOf.set(node, cohort);
   }
 
   /** The result is shared, so it must not be changed. */
   amountsOf(vector: Vector): Float64Array {
-    const amounts = this.#amounts.get(vector) ?? this.#reordered(vector);
+    const amounts = this.#amounts.get(vector) ?? amountsOf(vector, this.#resources);
     this.#amounts.set(vector, amounts);
     return amounts;
   }
@@ -50,9 +44,9 @@ export class Gauge {
     const claims = this.#cluster.policy.failoverReserve ? [...node.claims] : [];
     const site = new Site(
       node,
-      this.#poolOf.get(node),
+      this.#cohortOf.get(node),
       this.amountsOf(node.limit),
-      this.#reordered(node.used),
+      amountsOf(node.used, this.#resources),
       claims.map(([from, grains]) => [from, this.amountsOf(grains)]),
     );
     this.#sites.set(node, site);
@@ -86,17 +80,17 @@ export class Gauge {
       site.measure(this.#blur);
       site.nextFault = thoroughly || site.fault > 0 ? site.measureFault() : 0;
       rise += site.nextFault - site.fault;
-      const { pool, perGrain, used, next } = site;
-      if (pool === undefined) continue;
-      if (!pool.touched) this.#pools.push(pool);
-      pool.touched = true;
+      const { cohort, perGrain, used, next } = site;
+      if (cohort === undefined) continue;
+      if (!cohort.touched) this.#cohorts.push(cohort);
+      cohort.touched = true;
       for (let i = 0; i < used.length; i++) {
         if (get(used, i) !== get(next, i))
-          pool.shift(i, get(used, i) * get(perGrain, i), get(next, i) * get(perGrain, i));
+          cohort.shift(i, get(used, i) * get(perGrain, i), get(next, i) * get(perGrain, i));
       }
-      pool.shift(used.length, site.reserved, site.nextReserved);
+      cohort.shift(used.length, site.reserved, site.nextReserved);
     }
-    for (const pool of this.#pools) rise += pool.measure();
+    for (const cohort of this.#cohorts) rise += cohort.measure();
     return rise;
   }
 
@@ -120,13 +114,13 @@ export class Gauge {
   keep() {
     while (this.#edits.length > 0) this.#edits.pop();
     for (let site = this.#touched.pop(); site !== undefined; site = this.#touched.pop()) site.keep();
-    for (let pool = this.#pools.pop(); pool !== undefined; pool = this.#pools.pop()) pool.keep();
+    for (let cohort = this.#cohorts.pop(); cohort !== undefined; cohort = this.#cohorts.pop()) cohort.keep();
   }
 
   drop() {
     for (let edit = this.#edits.pop(); edit !== undefined; edit = this.#edits.pop())
       edit.site.claims.add(edit.from, edit.amounts, -edit.sign);
     for (let site = this.#touched.pop(); site !== undefined; site = this.#touched.pop()) site.drop();
-    for (let pool = this.#pools.pop(); pool !== undefined; pool = this.#pools.pop()) pool.drop();
+    for (let cohort = this.#cohorts.pop(); cohort !== undefined; cohort = this.#cohorts.pop()) cohort.drop();
   }
 }

@@ -1,8 +1,9 @@
 // The score that rebalancing lowers, and the nodes that it is taken over.
 import type { Cluster } from '../../cluster/cluster.ts';
-import { byName, compareText, type Node } from '../../cluster/node.ts';
+import { byName, type Node } from '../../cluster/node.ts';
 import { at, NOTHING, type Vector } from '../../cluster/size.ts';
 import type { Imbalance } from '../../contract/rebalance.ts';
+import { get, resourcesOf } from '../numbers/amounts.ts';
 
 /** Reserved room is idle, so its sum counts too. */
 const IDLE_WEIGHT = 0.25;
@@ -10,21 +11,10 @@ const IDLE_WEIGHT = 0.25;
 /** Idle room would otherwise be bought at any unevenness of the disks, so a search adds this for a deviation beyond. */
 const LOPSIDED = { from: 0.1, weight: 2 };
 
-export function get(values: Float64Array, i: number): number {
-  return values[i] ?? 0;
-}
-
-/** The numbers of the resources that some node has, in the order of their names. */
-export function resourcesOf({ resources, nodes }: Cluster): number[] {
-  const had = new Set<number>();
-  for (const { limit } of nodes.values()) for (let i = 0; i < limit.length; i++) if (at(limit, i) > 0) had.add(i);
-  return [...had].sort((a, b) => compareText(resources.all[a] ?? '', resources.all[b] ?? ''));
-}
-
 export const reserveOf = ({ policy }: Cluster, node: Node): Vector => (policy.failoverReserve ? node.reserve : NOTHING);
 
 /** Nodes that are compared with each other. Its terms are the used share of each resource, then the reserved share. */
-export class Pool {
+export class Cohort {
   readonly nodes: Node[];
   readonly #counts: Float64Array;
   /** For each term the sum of the shares, and that of their squares. */
@@ -69,7 +59,7 @@ export class Pool {
     const count = get(this.#counts, term);
     const sum = get(this.#next, 2 * term);
     const spread = get(this.#next, 2 * term + 1) * count - sum * sum;
-    // What rounding leaves of an even pool would pass for a gain once its root is taken.
+    // What rounding leaves of an even cohort would pass for a gain once its root is taken.
     return spread > 1e-11 * (1 + sum * sum) ? Math.sqrt(spread) / count : 0;
   }
 
@@ -126,7 +116,7 @@ export function nodesInService(cluster: Cluster): Node[] {
 }
 
 /** The nodes in service, by the groups that `together` rules keep apart. */
-export function poolsOf(cluster: Cluster, resources: readonly number[]): Pool[] {
+export function cohortsOf(cluster: Cluster, resources: readonly number[]): Cohort[] {
   const labels = dividingLabels(cluster);
   const groups = new Map<string, Node[]>();
   for (const node of nodesInService(cluster).sort(byName)) {
@@ -135,23 +125,23 @@ export function poolsOf(cluster: Cluster, resources: readonly number[]): Pool[] 
     if (group) group.push(node);
     else groups.set(key, [node]);
   }
-  return [...groups.values()].map((nodes) => new Pool(cluster, nodes, resources));
+  return [...groups.values()].map((nodes) => new Cohort(cluster, nodes, resources));
 }
 
-/** The cluster's imbalance with its parts, each summed over the pools. */
+/** The cluster's imbalance with its parts, each summed over the cohorts. */
 export function imbalanceOf(cluster: Cluster): Imbalance {
   const resources = resourcesOf(cluster);
-  const pools = poolsOf(cluster, resources);
-  const total = (part: (pool: Pool) => number) =>
-    Math.round(pools.reduce((sum, pool) => sum + part(pool), 0) * 1e6) / 1e6;
-  const nodes = pools.flatMap((pool) => pool.nodes);
+  const cohorts = cohortsOf(cluster, resources);
+  const total = (part: (cohort: Cohort) => number) =>
+    Math.round(cohorts.reduce((sum, cohort) => sum + part(cohort), 0) * 1e6) / 1e6;
+  const nodes = cohorts.flatMap((cohort) => cohort.nodes);
   return {
-    score: total((pool) => pool.imbalance()),
+    score: total((cohort) => cohort.imbalance()),
     used: Object.fromEntries(
-      resources.map((resource, term) => [cluster.resources.all[resource], total((pool) => pool.deviation(term))]),
+      resources.map((resource, term) => [cluster.resources.all[resource], total((cohort) => cohort.deviation(term))]),
     ),
-    reserved: total((pool) => pool.deviation(resources.length)),
-    idle: total((pool) => pool.idle()),
+    reserved: total((cohort) => cohort.deviation(resources.length)),
+    idle: total((cohort) => cohort.idle()),
     overfilled: nodes.filter((node) => node.overfilled).length,
     breaches: cluster.policy.failoverReserve ? nodes.filter((node) => node.breachesReserve).length : 0,
   };

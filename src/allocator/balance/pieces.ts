@@ -5,7 +5,7 @@ import type { Workload } from '../../cluster/workload.ts';
 import { choose } from '../choice/choose.ts';
 import { compareRanks } from '../choice/ranking.ts';
 import { Gauge } from './gauge.ts';
-import type { Pool } from './imbalance.ts';
+import type { Cohort } from './imbalance.ts';
 import { type Cost, Layout, Piece, type Rules } from './layout.ts';
 import { diskOf, type Rehearsal } from './rehearsal.ts';
 import type { Site } from './site.ts';
@@ -22,7 +22,7 @@ const MET_PREFERENCE = 1;
 
 export interface Scope {
   resources: readonly number[];
-  pools: readonly Pool[];
+  cohorts: readonly Cohort[];
   /** Replicas leave and reach these only. A role may go to a standby anywhere. */
   nodes: readonly Node[];
   budget: Cost;
@@ -114,14 +114,14 @@ function redirect(piece: Piece, rehearsal: Rehearsal, gauge: Gauge, sites: Site[
   piece.price -= MET_PREFERENCE;
 }
 
-export function layOut(rehearsal: Rehearsal, { resources, pools, nodes, budget, withinRoom }: Scope): Layout {
+export function layOut(rehearsal: Rehearsal, { resources, cohorts, nodes, budget, withinRoom }: Scope): Layout {
   const { context } = rehearsal;
-  const gauge = new Gauge(context.cluster, resources, pools);
+  const gauge = new Gauge(context.cluster, resources, cohorts);
   const inScope = new Set(nodes);
   const open = nodes.filter((node) => node.open).map((node) => gauge.siteOf(node));
-  const openIn = new Map(pools.map((pool) => [pool, open.filter((site) => site.pool === pool)]));
+  const openIn = new Map(cohorts.map((cohort) => [cohort, open.filter((site) => site.cohort === cohort)]));
   const local = copiesByWorkload(nodes);
-  const copies = copiesOn(pools.flatMap((pool) => pool.nodes));
+  const copies = copiesOn(cohorts.flatMap((cohort) => cohort.nodes));
   const meanDisk = local.flatMap(([, some]) => some).reduce((sum, copy) => sum + diskOf(copy), 0) / copiesOn(nodes);
   const hasBudget = Math.min(budget.moves, budget.disk) < Number.POSITIVE_INFINITY;
   const rate = (hasBudget ? BUDGET_DISCOUNT : 1) / copies;
@@ -135,7 +135,7 @@ export function layOut(rehearsal: Rehearsal, { resources, pools, nodes, budget, 
     piece.light = piece.disk === 0 || budget.disk === Number.POSITIVE_INFINITY;
     piece.spreads = spec.maxPerNode !== null || spec.spread.includes('node');
     if (!inScope.has(copy.node) || spec.replicas === 'all' || !rehearsal.mayLeave(copy)) return piece;
-    piece.targets = home.fault > 0 ? open : ((home.pool && openIn.get(home.pool)) ?? []);
+    piece.targets = home.fault > 0 ? open : ((home.cohort && openIn.get(home.cohort)) ?? []);
     redirect(piece, rehearsal, gauge, open);
     return piece;
   }

@@ -3,8 +3,9 @@ import type { Cluster } from '../../cluster/cluster.ts';
 import { movesOf, type Rebalance } from '../../cluster/fold/rebalance.ts';
 import type { Node } from '../../cluster/node.ts';
 import type { PlannedStep, RebalanceMemo, RebalancePlan, Sketch } from '../../contract/rebalance.ts';
+import { resourcesOf } from '../numbers/amounts.ts';
 import { Annealing, type Effort, STAGES } from './anneal.ts';
-import { imbalanceOf, nodesInService, type Pool, poolsOf, resourcesOf } from './imbalance.ts';
+import { type Cohort, cohortsOf, imbalanceOf, nodesInService } from './imbalance.ts';
 import type { Cost, Layout } from './layout.ts';
 import { order } from './ordering.ts';
 import { layOut } from './pieces.ts';
@@ -94,8 +95,8 @@ export class Search {
     this.#resources = resourcesOf(cluster);
   }
 
-  #layOut(pools: Pool[], nodes: Node[], budget: Cost, withinRoom: boolean): Layout {
-    return layOut(this.#rehearsal, { resources: this.#resources, pools, nodes, budget, withinRoom });
+  #layOut(cohorts: Cohort[], nodes: Node[], budget: Cost, withinRoom: boolean): Layout {
+    return layOut(this.#rehearsal, { resources: this.#resources, cohorts, nodes, budget, withinRoom });
   }
 
   /**
@@ -108,7 +109,7 @@ export class Search {
       ? []
       : [false, false, true]) {
       const rest = left(budget, this.#rehearsal.stepsFrom(from));
-      const layout = this.#layOut(poolsOf(this.#cluster, this.#resources), nodes, rest, withinRoom);
+      const layout = this.#layOut(cohortsOf(this.#cluster, this.#resources), nodes, rest, withinRoom);
       if (layout.pieces.length === 0) return;
       const annealing = new Annealing(layout, rest, quickly(layout));
       annealing.run(annealing.start(), STAGES);
@@ -116,7 +117,7 @@ export class Search {
     }
   }
 
-  #search(pools: Pool[], slice: Slice): RebalanceMemo {
+  #search(cohorts: Cohort[], slice: Slice): RebalanceMemo {
     const { sketch, steps } = this.#rebalance;
     const { nodes, share } = slice;
     const rest = left(budgetOf(this.#rebalance), steps);
@@ -126,9 +127,9 @@ export class Search {
       all === Number.POSITIVE_INFINITY ? all : Math.min(all, Math.max(least, Math.ceil(all * share)));
     const budget = { moves: portion(rest.moves, 2), disk: portion(rest.disk, largest) };
     const from = this.#rehearsal.takes.length;
-    const layout = this.#layOut(pools, nodes, budget, false);
+    const layout = this.#layOut(cohorts, nodes, budget, false);
     if (layout.pieces.length > 0 && budget.moves > 0) {
-      const effort = effortFor(layout, slice, budget, copiesOn(pools.flatMap((pool) => pool.nodes)));
+      const effort = effortFor(layout, slice, budget, copiesOn(cohorts.flatMap((cohort) => cohort.nodes)));
       const annealing = new Annealing(layout, budget, effort);
       if (sketch) resume(layout, sketch);
       const cooling = sketch ?? annealing.start();
@@ -167,7 +168,7 @@ export class Search {
       return { type: 'rebalance.planned', data: this.#summary(before) };
     }
     this.#rehearsal.catchUp(steps, earlier);
-    const pools = poolsOf(cluster, this.#resources);
-    return this.#search(pools, nextSlice(pools, done));
+    const cohorts = cohortsOf(cluster, this.#resources);
+    return this.#search(cohorts, nextSlice(cohorts, done));
   }
 }

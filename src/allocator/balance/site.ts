@@ -1,7 +1,8 @@
 // One node's load in a search, as kept and as being weighed.
 import type { Node } from '../../cluster/node.ts';
+import { get } from '../numbers/amounts.ts';
 import { Claims } from './claims.ts';
-import { get, type Pool } from './imbalance.ts';
+import type { Cohort } from './imbalance.ts';
 
 /** Mending comes ahead of any gain in imbalance, and an overfilled node ahead of a breach of the reserve. */
 const OVERFILL_COST = 1000;
@@ -10,7 +11,7 @@ const BREACH_COST = 100;
 export class Site {
   readonly node: Node;
   /** None if the node is not scored. */
-  readonly pool: Pool | undefined;
+  readonly cohort: Cohort | undefined;
   readonly limit: Float64Array;
   readonly perGrain: Float64Array;
   readonly used: Float64Array;
@@ -30,13 +31,13 @@ export class Site {
 
   constructor(
     node: Node,
-    pool: Pool | undefined,
+    cohort: Cohort | undefined,
     limit: Float64Array,
     used: Float64Array,
     claims: [Node, Float64Array][],
   ) {
     this.node = node;
-    this.pool = pool;
+    this.cohort = cohort;
     this.limit = limit;
     this.perGrain = limit.map((grains) => (grains > 0 ? 1 / grains : 0));
     this.used = used;

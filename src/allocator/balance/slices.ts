@@ -1,6 +1,6 @@
 // Cuts a cluster into sets of nodes that are each quick to search.
 import type { Node } from '../../cluster/node.ts';
-import type { Pool } from './imbalance.ts';
+import type { Cohort } from './imbalance.ts';
 
 const COPIES_PER_SLICE = 4000;
 const FEWEST_NODES = 16;
@@ -13,7 +13,7 @@ export interface Slice {
 
 export const copiesOn = (nodes: readonly Node[]) => nodes.reduce((sum, node) => sum + node.copies.size, 0);
 
-/** Every so-manyth node in the order of fill is a fair sample, which evens out to the mean of the whole pool. */
+/** Every so-manyth node in the order of fill is a fair sample, which evens out to the mean of the whole cohort. */
 function sample(nodes: Node[]): Node[] {
   const slices = Math.min(Math.ceil(copiesOn(nodes) / COPIES_PER_SLICE), Math.floor(nodes.length / FEWEST_NODES));
   if (slices <= 1) return nodes;
@@ -24,9 +24,11 @@ function sample(nodes: Node[]): Node[] {
   return ranked.filter((_, rank) => rank % slices === 0);
 }
 
-/** Whole pools while they are small, else a sample of one. */
-export function nextSlice(pools: readonly Pool[], done: ReadonlySet<string>): Slice {
-  const left = pools.map(({ nodes }) => nodes.filter(({ name }) => !done.has(name))).filter(({ length }) => length > 0);
+/** Whole cohorts while they are small, else a sample of one. */
+export function nextSlice(cohorts: readonly Cohort[], done: ReadonlySet<string>): Slice {
+  const left = cohorts
+    .map(({ nodes }) => nodes.filter(({ name }) => !done.has(name)))
+    .filter(({ length }) => length > 0);
   const [first = [], ...others] = left;
   const taken = [sample(first)];
   let copies = copiesOn(first);

@@ -46,8 +46,8 @@ export const roleAtStart = ({ takes }: PlannedStep) => (takes === 'replica' ? 's
 
 /** Whether a node would do once others had made room on it. */
 export function wantsOnlyRoom(request: Request, node: Node): boolean {
-  const objector = request.objector(node);
-  return !objector || ROOM_FILTERS.includes(objector);
+  const refusal = request.refusal(node);
+  return !refusal || ROOM_FILTERS.includes(refusal.filter);
 }
 
 /** Where one replica may go for the sake of load: only where nothing that ranks ahead of load is worse. */
@@ -67,7 +67,7 @@ export class Destinations {
 
   #suits(node: Node): boolean {
     // To arrive where another of its kind has left would be to shuffle.
-    if (this.request.site.census.lingering(node) > 0) return false;
+    if (this.request.situation.census.lingering(node) > 0) return false;
     return this.#isNoWorse(node) && this.ranking.scoreOf(node) >= this.#score;
   }
 

@@ -18,7 +18,7 @@ export type Obstacle = Required<Pick<Capacity, 'stoppedBy' | 'nodes'>>;
 function obstacleTo(request: Request): Obstacle {
   const nodes = [...request.cluster.nodes.values()]
     .sort(byName)
-    .map((node) => ({ node: node.name, cause: request.refusal(node) ?? 'rule' }));
+    .map((node) => ({ node: node.name, cause: request.refusal(node)?.cause ?? 'rule' }));
   return { stoppedBy: nodes.some(({ cause }) => cause === 'ceiling') ? 'held' : 'no-room', nodes };
 }
 

@@ -111,7 +111,7 @@ export function choose(
   { below, pools }: Bar = {},
   ranking = new Ranking(request),
 ): Choice | undefined {
-  const { view, context, site, workload, cluster } = request;
+  const { view, context, situation, workload, cluster } = request;
   const { exclusive, owner } = workload.spec;
   const few = shortList(request);
   // With its owner's nodes at hand, the search can pass over those that exclusivity closes to everyone else.
@@ -123,6 +123,6 @@ export function choose(
   }
   if (!few) search.searchPools(view.pools.values(), pools);
   if (search.passedOver > 8 && !view.tally)
-    context.index.passedOver(site.census.tally, Math.min(search.passedOver, site.census.tally.total));
+    context.index.passedOver(situation.census.tally, Math.min(search.passedOver, situation.census.tally.total));
   return search.best && { node: search.best, why: ranking.why(search.best) };
 }

@@ -11,6 +11,7 @@ import { isWith } from '../rules/relations.ts';
 import { type Choice, choose } from './choose.ts';
 import { isDeparting, isMovable, isPreemptible } from './reach.ts';
 import { Request } from './request.ts';
+import { shortfall } from './room.ts';
 import type { Tally } from './tally.ts';
 import { Trial } from './trial.ts';
 
@@ -32,10 +33,6 @@ function relief(copy: Copy, { grains }: Request): number {
   });
   return shares.sort().reduce((sum, share) => sum + share, 0);
 }
-
-/** The largest share of the request that the node lacks. */
-const shortfall = (node: Node, { grains }: Request) =>
-  grains.reduce((most, wanted, resource) => (wanted > 0 ? Math.max(most, 1 - node.free(resource) / wanted) : most), 0);
 
 const bulk = ({ charged, node }: Copy) =>
   charged.reduce((most, grains, resource) => Math.max(most, grains / (at(node.limit, resource) || 1)), 0);
@@ -180,7 +177,7 @@ export function findClearing(request: Request, { moves } = { moves: true }): Cle
   // Moves take nothing out of a zone for certain, so only stopping a replica helps against the ceiling.
   const isPromising = (asked: Request, node: Node) =>
     (terms.node ?? node) === node &&
-    !asked.objector(node, true) &&
+    !asked.refusal(node, true) &&
     (!asked.exceedsCeiling(node.zone) || [...node.copies].some((copy) => isPreemptible(copy, priority)));
   const isShutOut =
     request.capped &&
@@ -194,7 +191,7 @@ export function findClearing(request: Request, { moves } = { moves: true }): Cle
   }
   context.watches.anything(subject);
   const nearest = nodes
-    .map((node) => ({ node, shortfall: shortfall(node, request) }))
+    .map((node) => ({ node, shortfall: shortfall(node, request.grains) }))
     .sort((a, b) => a.shortfall - b.shortfall || byName(a.node, b.node))
     .slice(0, MOST_NODES)
     .map(({ node }) => node);

@@ -4,7 +4,7 @@ import { at } from '../../cluster/size.ts';
 import type { Workload } from '../../cluster/workload.ts';
 import { formatQuantity, fromGrains } from '../../contract/quantity.ts';
 import type { Request } from './request.ts';
-import { breached, lacking } from './room.ts';
+import { breached } from './room.ts';
 
 export interface Filter {
   /** The cause of a refusal. */
@@ -36,7 +36,7 @@ function ruleFilter(yields: boolean): Filter {
     refuses: (node, request) => (request.brokenRule(node, yields) ? 'rule' : undefined),
     detail(node, request) {
       const rule = request.brokenRule(node, yields);
-      return rule ? `${JSON.stringify(rule.spec)}: ${rule.detail(node, request.siteFor(rule))}` : '';
+      return rule ? `${JSON.stringify(rule.spec)}: ${rule.detail(node, request.situationFor(rule))}` : '';
     },
   };
 }
@@ -55,9 +55,9 @@ const unfit: Filter = {
 };
 
 const sharesNode: Filter = {
-  refuses(node, { subject, site, replacing }) {
+  refuses(node, { subject, situation, replacing }) {
     const holdsIt = replacing?.replica.copies.some((copy) => copy.node === node);
-    return holdsIt || subject.rules.perNode?.holds(node, site) === false ? 'shares-node' : undefined;
+    return holdsIt || subject.rules.perNode?.holds(node, situation) === false ? 'shares-node' : undefined;
   },
   detail(node, { workload }) {
     const ids = [...workload.copies].filter((copy) => copy.node === node).map((copy) => copy.replica.id);
@@ -104,10 +104,10 @@ const spare: Filter = {
 
 /** The first by name of the resources that it lacks. */
 function firstLacking(node: Node, { cluster, grains }: Request): string | undefined {
-  if (lacking(node, grains) < 0) return undefined;
   let first: string | undefined;
-  for (const [resource, name] of cluster.resources.all.entries()) {
+  for (let resource = 0; resource < grains.length; resource++) {
     const wanted = at(grains, resource);
+    const name = cluster.resources.all[resource] ?? '';
     if (wanted > 0 && wanted > node.free(resource) && (first === undefined || name < first)) first = name;
   }
   return first;

@@ -32,7 +32,7 @@ export class Ranking {
   #least: Map<string, number> | undefined;
 
   constructor(request: Request) {
-    const { subject, workload, context, rules, role, site, cluster } = request;
+    const { subject, workload, context, rules, role, situation, cluster } = request;
     this.#request = request;
     this.#spread = workload.spec.spread;
     const mentioned = context.relations.mentionsOf(workload).length > 0;
@@ -40,7 +40,7 @@ export class Ranking {
       ? this.#unprovided(followersOf(subject, (mention) => Boolean(role) || ofAnyRole(mention)))
       : NO_FOLLOWERS;
     this.#gathering = rules.live.find(
-      ({ spec }) => 'together' in spec && !spec.for && site.census.domains(spec.together) === 0,
+      ({ spec }) => 'together' in spec && !spec.for && situation.census.domains(spec.together) === 0,
     );
     this.#byZoneFill = cluster.zones.size > 1 && (this.#spread.includes('zone') || cluster.policy.firstFit > 0);
   }
@@ -62,12 +62,13 @@ export class Ranking {
 
   /** The start of the rank, up to the end of `spread`. */
   spreadOf(node: Node): Rank {
-    const { context, site, grains, replacing } = this.#request;
+    const { context, situation, grains, replacing } = this.#request;
     const isHome = replacing?.node === node;
     const ahead = this.#followers.size > 0 ? stranded(this.#followers, node, isHome ? [] : grains) : 0;
     const rank = [Number(context.index.spares.has(node)), ahead + Number(!isHome && !this.#fitsAll(node))];
-    const own = site.census.count('node', node);
-    for (const label of this.#spread) rank.push(label === 'node' ? Math.min(own, 1) : site.census.count(label, node));
+    const own = situation.census.count('node', node);
+    for (const label of this.#spread)
+      rank.push(label === 'node' ? Math.min(own, 1) : situation.census.count(label, node));
     if (this.#spread.includes('node')) rank.push(own);
     return rank;
   }
@@ -132,11 +133,11 @@ export class Ranking {
 
   /** What the ledger records of a choice. */
   why(node: Node): Why {
-    const { site, rules, workload } = this.#request;
+    const { situation, rules, workload } = this.#request;
     const why: Why = { fill: Math.round(node.fill() * 1000) / 1000 };
     for (const label of this.#spread) {
       why.spread ??= {};
-      why.spread[label] = site.census.count(label, node);
+      why.spread[label] = situation.census.count(label, node);
     }
     const gaveUp = rules.prefer.filter((rule) => !this.#request.holds(rule, node));
     if (gaveUp.length > 0) why.gaveUp = gaveUp.map((rule) => workload.spec.prefer.indexOf(rule.spec));
@@ -151,19 +152,19 @@ export class Ranking {
   /** Whether the rule fails on all of the node's pool, the favourites aside. */
   #cannotHold(rule: Rule, node: Node): boolean {
     if (rule.per === 'zone') return !this.#request.holds(rule, node);
-    return 'with' in rule.spec || rule.only?.(this.#request.siteFor(rule)) !== undefined;
+    return 'with' in rule.spec || rule.only?.(this.#request.situationFor(rule)) !== undefined;
   }
 
   #leastIn(zone: Zone, label: string): number {
-    const { site, context } = this.#request;
-    if (label === 'zone') return site.census.countIn(label, zone.name);
+    const { situation, context } = this.#request;
+    if (label === 'zone') return situation.census.countIn(label, zone.name);
     const key = `${label}\0${zone.name}`;
     this.#least ??= new Map();
     let least = this.#least.get(key);
     if (least !== undefined) return least;
     least = Number.POSITIVE_INFINITY;
     for (const domain of context.index.domains.within(zone, label)) {
-      least = Math.min(least, site.census.countIn(label, domain));
+      least = Math.min(least, situation.census.countIn(label, domain));
       if (least === 0) break;
     }
     this.#least.set(key, least);
@@ -200,7 +201,7 @@ export class Ranking {
     let places = 0;
     for (const node of context.index.domains.nodes(label, domain)) {
       if (places >= survey.wanted) break;
-      if (plain.objector(node)) continue;
+      if (plain.refusal(node)) continue;
       const { grains } = workload.size;
       const counts = grains.map((each, resource) => (each > 0 ? Math.floor(node.free(resource) / each) : most));
       places += Math.min(most, ...counts);

@@ -4,6 +4,12 @@ import type { Request } from './request.ts';
 
 export type Refusals = Record<string, number>;
 
+export function countCauses(refused: { cause: string }[]): Refusals {
+  const counts = new Map<string, number>();
+  for (const { cause } of refused) counts.set(cause, (counts.get(cause) ?? 0) + 1);
+  return Object.fromEntries([...counts].sort(([a], [b]) => compareText(a, b)));
+}
+
 const remembered = new WeakMap<NodeIndex, { state: string; answers: Map<string, Refusals> }>();
 
 /** Equal for requests that every node must answer alike. Nothing, if the answer is this workload's alone. */
@@ -26,13 +32,16 @@ function likeness({
     : `${failure} ${grains} ${rules.signature}`;
 }
 
+/** A node that the request's own terms leave out counts as ruled out. */
+const RULED_OUT = { cause: 'rule' };
+
 function count(request: Request): Refusals {
-  const counts = new Map<string, number>();
+  const refused = [];
   for (const node of request.cluster.nodes.values()) {
-    const cause = request.refusal(node) ?? (request.admits(node) ? undefined : 'rule');
-    if (cause) counts.set(cause, (counts.get(cause) ?? 0) + 1);
+    const refusal = request.refusal(node) ?? (request.admits(node) ? undefined : RULED_OUT);
+    if (refusal) refused.push(refusal);
   }
-  return Object.fromEntries([...counts].sort(([a], [b]) => compareText(a, b)));
+  return countCauses(refused);
 }
 
 /** Counts the nodes by the filter that stops each first. Many waiting workloads of one shape share one count. */

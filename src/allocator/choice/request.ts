@@ -8,7 +8,7 @@ import type { Context } from '../context.ts';
 import type { Survey } from '../needs/survey.ts';
 import { isSeated } from '../rules/neighbours.ts';
 import { isApart, type Mention, roleIn } from '../rules/relations.ts';
-import { type Rule, Site } from '../rules/rule.ts';
+import { type Rule, Situation } from '../rules/rule.ts';
 import type { RuleSet } from '../rules/rulebook.ts';
 import { choose } from './choose.ts';
 import { FILTERS, type Filter } from './filters.ts';
@@ -41,6 +41,12 @@ export interface Terms {
   ignoresCeiling?: boolean;
 }
 
+export interface Refusal {
+  node: Node;
+  filter: Filter;
+  cause: string;
+}
+
 /** The question where one replica could go. Deciding, explaining and counting capacity all ask it. */
 export class Request {
   readonly subject: Case;
@@ -55,7 +61,7 @@ export class Request {
   readonly rules: RuleSet;
   /** What it takes of a node. */
   readonly grains: Vector;
-  readonly site: Site;
+  readonly situation: Situation;
   /** Nodes on which it failed, and when each is tried again. */
   readonly shunned: ReadonlyMap<string, number> | undefined;
   /** The workload has another replica running. */
@@ -67,7 +73,7 @@ export class Request {
   readonly view: View;
   /** The workload's other copies, if where they are bears on the failover reserve. */
   readonly #partners: Copy[];
-  #roleSite: Site | undefined;
+  #roleSituation: Situation | undefined;
   #guarded: Map<Mention, Set<string | undefined>> | undefined;
 
   constructor(survey: Survey, terms: Terms = {}) {
@@ -86,7 +92,7 @@ export class Request {
     this.rules = role === 'rules' ? rules.both : rules.replica;
     this.grains = role ? plus(workload.size.grains, workload.primarySize.grains) : workload.size.grains;
     const census = new Census(tally, replacing && survey.counts(replacing) ? replacing.node : undefined);
-    this.site = new Site(subject, census, 'arriving', (accepts) => this.#couldTake(accepts));
+    this.situation = new Situation(subject, census, 'arriving', (accepts) => this.#couldTake(accepts));
     this.shunned = survey.backoff.shunned;
     this.isFurther = tally.total - survey.idle - Number(replacing?.serving ?? false) > 0;
     this.capped = survey.zoneLoss === 'tiered' && this.isFurther && !terms.ignoresCeiling;
@@ -104,32 +110,30 @@ export class Request {
   }
 
   /** The first filter that refuses the node. With `firm`, only those that no other replica's leaving could lift. */
-  objector(node: Node, firm = false): Filter | undefined {
-    for (const filter of FILTERS) if (!(firm && filter.yields) && filter.refuses(node, this)) return filter;
+  refusal(node: Node, firm = false): Refusal | undefined {
+    for (const filter of FILTERS) {
+      const cause = firm && filter.yields ? undefined : filter.refuses(node, this);
+      if (cause) return { node, filter, cause };
+    }
     return undefined;
-  }
-
-  /** The cause for which the node cannot take the replica. */
-  refusal(node: Node): string | undefined {
-    return this.objector(node)?.refuses(node, this);
   }
 
   admits(node: Node): boolean {
     const { node: only = node, optional, accepts } = this.terms;
     if (only !== node || (optional && this.context.index.settlesAt(node) > this.cluster.now)) return false;
-    return (!accepts || accepts(node)) && !this.objector(node);
+    return (!accepts || accepts(node)) && !this.refusal(node);
   }
 
-  siteFor(rule: Rule): Site {
-    if (!rule.spec.for) return this.site;
+  situationFor(rule: Rule): Situation {
+    if (!rule.spec.for) return this.situation;
     const leaders = () =>
       [...this.workload.copies].filter((copy) => copy.leads && copy !== this.replacing).map(({ node }) => node);
-    this.#roleSite ??= new Site(this.subject, new Census(new Tally(leaders())), 'arriving');
-    return this.#roleSite;
+    this.#roleSituation ??= new Situation(this.subject, new Census(new Tally(leaders())), 'arriving');
+    return this.#roleSituation;
   }
 
   holds(rule: Rule, node: Node): boolean {
-    return (this.terms.ignoresSkew === true && 'spread' in rule.spec) || rule.holds(node, this.siteFor(rule));
+    return (this.terms.ignoresSkew === true && 'spread' in rule.spec) || rule.holds(node, this.situationFor(rule));
   }
 
   /** A required rule that the node breaks: an `apart`, or else one of the others. */
@@ -141,7 +145,7 @@ export class Request {
 
   /** The only nodes on which a rule can hold, if it can name them and they are no more than `most`. */
   onlyNodesFor(rule: Rule, most?: number): Node[] | undefined {
-    const domains = rule.only?.(this.siteFor(rule));
+    const domains = rule.only?.(this.situationFor(rule));
     return domains && this.context.index.domains.nodesOfAll(rule.per ?? 'node', domains, most);
   }
 

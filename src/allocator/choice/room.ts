@@ -11,6 +11,10 @@ export function lacking(node: Node, wanted: Vector): number {
   return -1;
 }
 
+/** The largest share of what is wanted that the node lacks. */
+export const shortfall = (node: Node, wanted: Vector) =>
+  wanted.reduce((most, grains, resource) => (grains > 0 ? Math.max(most, 1 - node.free(resource) / grains) : most), 0);
+
 export const freeOn = (node: Node) => minus(node.limit, node.used);
 
 /** How a change shifts a node's claims: standbys of so much gain these primaries' nodes, and lose that one. */

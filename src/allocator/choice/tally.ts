@@ -102,6 +102,11 @@ export class Census {
     return this.tally.lingering?.count('node', node) ?? 0;
   }
 
+  /** The copies on a node, whether they count or linger. */
+  present(node: Node): number {
+    return this.count('node', node) + this.lingering(node);
+  }
+
   /** How many domains hold one. */
   domains(label: string): number {
     return this.tally.by(label).size - Number(this.#without !== undefined && this.count(label, this.#without) === 0);

@@ -1,6 +1,6 @@
 // What failures rule out for now. Each answer sets the alarm for when it will change.
 import type { Node } from '../../cluster/node.ts';
-import type { Retry } from '../../cluster/replica.ts';
+import type { Copy, Retry } from '../../cluster/replica.ts';
 import type { Failures } from '../../cluster/workload.ts';
 import { millis } from '../../contract/duration.ts';
 import type { Policy } from '../../contract/policy.ts';
@@ -23,6 +23,9 @@ export function mayRetry(subject: Case, retry: Retry | undefined): boolean {
   const due = retry.at + pauseAfter(retry.attempts, cluster.policy);
   return watches.hasCome(subject, due, retry.attempts >= cluster.policy.maxFailures);
 }
+
+/** It can be sent a command now. */
+export const isFree = (copy: Copy, subject: Case) => copy.node.reachable && !copy.busy && mayRetry(subject, copy.retry);
 
 export class Backoff {
   /** The nodes that take no new replica of the workload, and until when. */

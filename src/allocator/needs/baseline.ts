@@ -1,23 +1,13 @@
 // Spares a large workload's surveys from judging again the copies that nothing has touched. It is an accelerator: a
 // survey without a baseline finds the same.
 import { byIndex, type Copy } from '../../cluster/replica.ts';
-import type { Case } from '../case.ts';
-import { Tally } from '../choice/tally.ts';
+import { Census, Tally } from '../choice/tally.ts';
 import type { Survey } from './survey.ts';
-
-/** Fewer copies are judged sooner than a baseline is kept. */
-const FEWEST_COPIES = 8;
-
-const inOrderOfMaking = (a: Copy, b: Copy) => a.placedAt - b.placedAt || a.placedBy - b.placedBy;
-
-/** Whether only a change to a copy or its node can make it unwanted. Skew is mended by moves, and condemns no copy. */
-const judgesEachAlone = ({ spec, rules, workload }: Case) =>
-  workload.deployed && !spec.exclusive && spec.groups === 1 && rules.both.live.every((rule) => 'spread' in rule.spec);
 
 /** Of a copy that is kept: it is a standby that serves or is on its way to, and no stage has business with it. */
 function isQuiet(copy: Copy, { subject, tally, judge }: Survey): boolean {
   const { node, replica, workload } = copy;
-  const isShared = subject.rules.perNode && tally.count('node', node) + (tally.lingering?.count('node', node) ?? 0) > 1;
+  const isShared = subject.rules.perNode && new Census(tally).present(node) > 1;
   return (
     (replica.command ? copy.busy && copy.state === 'starting' && !copy.hasData : copy.serving) &&
     copy.role === 'standby' &&
@@ -31,7 +21,7 @@ function isQuiet(copy: Copy, { subject, tally, judge }: Survey): boolean {
 }
 
 /** The copies that were quiet at one time. That list never changes, so the surveys that rest on it stay true. */
-class Baseline {
+export class Baseline {
   readonly copies: Copy[];
   readonly tally: Tally;
   /** Each of the copies, and whether it served. */
@@ -109,34 +99,3 @@ export class Quiet {
 }
 
 export const NONE_QUIET = new Quiet();
-
-/** Keeps one workload's baseline, and draws a new one once that costs less than the surveys have since the last. */
-export class Surveyor {
-  #baseline: Baseline | undefined;
-  #examined = 0;
-
-  /** The copies to take on trust, and those to look at. */
-  divide({ workload }: Case): { quiet: Quiet; examined: Copy[] } {
-    const baseline = workload.deployed ? this.#baseline : undefined;
-    if (!baseline) return { quiet: NONE_QUIET, examined: [...workload.copies] };
-    const examined = [...baseline.stirred].filter((copy) => workload.copies.has(copy));
-    return { quiet: new Quiet(baseline), examined: examined.sort(inOrderOfMaking) };
-  }
-
-  learn(survey: Survey) {
-    const { size } = survey.subject.workload.copies;
-    if (size < FEWEST_COPIES) return;
-    this.#examined += this.#baseline?.stirred.size ?? size;
-    if (this.#examined <= 3 * size || !judgesEachAlone(survey.subject)) return;
-    this.#examined = 0;
-    this.#baseline = new Baseline(survey);
-  }
-
-  stir(copy: Copy) {
-    this.#baseline?.stir(copy);
-  }
-
-  forget() {
-    this.#baseline = undefined;
-  }
-}

@@ -19,8 +19,8 @@ export function coverEveryNode(survey: Survey, { good, unwanted }: Members) {
   const request = new Request(survey);
   context.watches.statuses(subject);
   if (request.rules.live.some((rule) => !('with' in rule.spec))) context.watches.anything(subject);
-  const { census } = request.site;
-  const isTaken = (node: Node) => census.count('node', node) + census.lingering(node) > 0;
+  const { census } = request.situation;
+  const isTaken = (node: Node) => census.present(node) > 0;
   const isAllowed = (node: Node) => !request.brokenRule(node, false) && !request.brokenRule(node, true);
   survey.needs = [...request.view.leaves.keys()]
     .filter((node) => !isTaken(node) && node.open && isAllowed(node))

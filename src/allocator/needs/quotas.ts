@@ -2,7 +2,7 @@
 import { byIndex, type Copy, type Motive } from '../../cluster/replica.ts';
 import { same } from '../../cluster/size.ts';
 import { Census } from '../choice/tally.ts';
-import { Site } from '../rules/rule.ts';
+import { Situation } from '../rules/rule.ts';
 import { lossOf, needsStart } from './condition.ts';
 import { keepOrder } from './keep-order.ts';
 import type { Members, Need, Survey } from './survey.ts';
@@ -26,12 +26,12 @@ export function mayReturn(copy: Copy, survey: Survey): boolean {
   if (backoff.avoids(node) || subject.context.index.spares.has(node) || !same(size.grains, workload.size.grains))
     return false;
   subject.context.watches.node(subject, node);
-  const site = new Site(subject, new Census(tally), 'resting');
+  const situation = new Situation(subject, new Census(tally), 'resting');
   const rules = [
     subject.rules.perNode,
     ...subject.rules.replica.live.filter((rule) => rule.offenders && !('spread' in rule.spec)),
   ];
-  return !judge.motive(copy) && rules.every((rule) => rule?.holds(node, site) ?? true);
+  return !judge.motive(copy) && rules.every((rule) => rule?.holds(node, situation) ?? true);
 }
 
 export function takeBack(copy: Copy, survey: Survey) {

@@ -7,7 +7,7 @@ import { excludes } from '../choice/filters.ts';
 import { breached, lacking } from '../choice/room.ts';
 import { Census, Tally } from '../choice/tally.ts';
 import { isStaying } from '../rules/neighbours.ts';
-import { type Meaning, type Rule, Site } from '../rules/rule.ts';
+import { type Meaning, type Rule, Situation } from '../rules/rule.ts';
 import type { Survey } from './survey.ts';
 
 interface Ground {
@@ -81,7 +81,7 @@ export class Judge {
   readonly survey: Survey;
   /** The copies that could break a rule together. */
   readonly #peers: Copy[];
-  #site: Site | undefined;
+  #situation: Situation | undefined;
   #offenders: Map<Meaning, Set<Copy>> | undefined;
 
   constructor(survey: Survey, peers: Copy[]) {
@@ -133,8 +133,8 @@ export class Judge {
 
   breaks(copy: Copy, rule: Meaning | undefined): boolean {
     if (!rule) return false;
-    this.#site ??= new Site(this.survey.subject, NOBODY, 'resting');
-    if (!rule.offenders) return !rule.holds(copy.node, this.#site);
+    this.#situation ??= new Situation(this.survey.subject, NOBODY, 'resting');
+    if (!rule.offenders) return !rule.holds(copy.node, this.#situation);
     this.#offenders ??= new Map();
     let offenders = this.#offenders.get(rule);
     if (!offenders) {

@@ -2,14 +2,15 @@
 import type { Cluster } from '../../cluster/cluster.ts';
 import { byName, type Node } from '../../cluster/node.ts';
 import type { OpenCommand } from '../../cluster/open-command.ts';
-import { at, minus, plus, type Vector } from '../../cluster/size.ts';
-import { get, reserveOf, resourcesOf } from '../balance/imbalance.ts';
+import { minus, plus, type Vector } from '../../cluster/size.ts';
+import { reserveOf } from '../balance/imbalance.ts';
 import { Destinations, wantsOnlyRoom } from '../balance/verdicts.ts';
 import type { Case } from '../case.ts';
 import { compareRanks } from '../choice/ranking.ts';
 import { Request } from '../choice/request.ts';
 import { freeOn } from '../choice/room.ts';
 import type { Context } from '../context.ts';
+import { amountsOf, get, resourcesOf } from '../numbers/amounts.ts';
 import { Task } from '../stages/placement-order.ts';
 import { Bin, type Item, Packing } from './bins.ts';
 
@@ -99,24 +100,33 @@ export function roomsWithout(cluster: Cluster, starts: OpenCommand[]): Map<Node,
   return rooms;
 }
 
+export interface Batch {
+  starts: OpenCommand[];
+  /** By `roomsWithout`. */
+  rooms: ReadonlyMap<Node, Vector>;
+  waiting: Case[];
+  /** Its decision also repairs a failure. */
+  isUrgent: boolean;
+}
+
 /** Packings that keep every start and add waiting replicas in their order, the fullest first. */
-export function pack(context: Context, starts: OpenCommand[], waiting: Case[], isUrgent: boolean): Member[][] {
+export function pack(context: Context, { starts, waiting, isUrgent, ...batch }: Batch): Member[][] {
   const { cluster } = context;
-  const rooms = roomsWithout(cluster, starts);
+  const rooms = new Map(batch.rooms);
   const others = [...cluster.nodes.values()].filter((node) => node.open && !rooms.has(node));
   const emptiest = others.sort((a, b) => a.fill() - b.fill() || byName(a, b)).slice(0, MOST_OTHER_NODES);
   for (const node of emptiest) rooms.set(node, roomOn(cluster, node));
   const resources = resourcesOf(cluster);
-  const amountsOf = (vector: Vector) => new Float64Array(resources.map((resource) => at(vector, resource)));
-  const bins = new Map([...rooms].map(([node, room]) => [node, new Bin(node, amountsOf(room))]));
-  const capacities = [...rooms.values()].map(amountsOf);
+  const inAmounts = (vector: Vector) => amountsOf(vector, resources);
+  const bins = new Map([...rooms].map(([node, room]) => [node, new Bin(node, inAmounts(room))]));
+  const capacities = [...rooms.values()].map(inAmounts);
   const replicas = starts.flatMap((start) => {
     const bin = start.node && bins.get(start.node);
     const { copy } = start;
-    return bin && copy ? new Replica(context.caseOf(copy.workload), start, amountsOf(copy.charged), bin) : [];
+    return bin && copy ? new Replica(context.caseOf(copy.workload), start, inAmounts(copy.charged), bin) : [];
   });
   const next = inOrder(waiting, starts.length + 8).slice(0, 2 * starts.length + 8);
-  const sizes = [...replicas.map(({ size }) => size), ...next.map(({ workload }) => amountsOf(workload.size.grains))];
+  const sizes = [...replicas.map(({ size }) => size), ...next.map(({ workload }) => inAmounts(workload.size.grains))];
   const typical = new Float64Array(
     resources.map((_, i) => sizes.reduce((sum, size) => sum + get(size, i), 0) / sizes.length),
   );
@@ -131,7 +141,7 @@ export function pack(context: Context, starts: OpenCommand[], waiting: Case[], i
   const [anywhere] = bins.values();
   if (!anywhere) return found;
   for (const subject of next) {
-    const replica = new Replica(subject, undefined, amountsOf(subject.workload.size.grains), anywhere);
+    const replica = new Replica(subject, undefined, inAmounts(subject.workload.size.grains), anywhere);
     const all = [...replicas, replica].map(({ size }) => size);
     const bin = mightFit(all, capacities, resources.length) ? packing.bestFor(replica) : undefined;
     if (!bin) continue;

@@ -1,8 +1,8 @@
 // Fits items into bins by moves and swaps. A bin may overflow meanwhile, and an overflow that will not go away weighs
 // more and more, until shifting it to another bin counts as progress.
 import type { Node } from '../../cluster/node.ts';
-import { Dice } from '../balance/dice.ts';
-import { get } from '../balance/imbalance.ts';
+import { get } from '../numbers/amounts.ts';
+import { Dice } from '../numbers/dice.ts';
 
 /** Iterations for which an item stays where it was put. */
 const TENURE = 3;

@@ -68,12 +68,12 @@ export class Repacking implements Stage {
   /** Asks the rules about each member in turn, as if it were placed there in the first place. */
   #confirm(members: Member[]): Choice[] | undefined {
     const tallies = new Map<Workload, Tally>();
-    const surveys = members.map(({ subject }) => subject.survey);
+    const surveyed = members.map(({ subject, node }) => ({ survey: subject.survey, node }));
     return Trial.run(this.#context, (trial) => {
       for (const { start } of members) if (start?.copy) trial.lift(start.copy);
       const choices: Choice[] = [];
-      for (const [i, { subject, node }] of members.entries()) {
-        const [{ workload }, survey = subject.survey] = [subject, surveys[i]];
+      for (const { survey, node } of surveyed) {
+        const { workload } = survey.subject;
         const staying = (): Node[] =>
           [...workload.copies].filter((copy) => isSeated(copy) && survey.counts(copy)).map((copy) => copy.node);
         const tally = tallies.get(workload) ?? new Tally(staying(), survey.tally.lingering);
@@ -103,12 +103,11 @@ export class Repacking implements Stage {
   run(draft: Draft) {
     const starts = this.stalled.isEmpty ? [] : this.#starts(draft);
     if (starts.length === 0) return;
-    const waiting = this.#hopeful(roomsWithout(this.#context.cluster, starts)).sort((a, b) =>
-      byName(a.workload, b.workload),
-    );
+    const rooms = roomsWithout(this.#context.cluster, starts);
+    const waiting = this.#hopeful(rooms).sort((a, b) => byName(a.workload, b.workload));
     if (waiting.length === 0) return;
     const isUrgent = draft.steps.some((step) => isCommand(step) && step.data.reason !== 'missing');
-    for (const members of pack(this.#context, starts, waiting, isUrgent)) {
+    for (const members of pack(this.#context, { starts, rooms, waiting, isUrgent })) {
       const choices = this.#confirm(members);
       if (choices) return this.#adopt(members, choices, draft);
     }

@@ -11,7 +11,7 @@ import type { Survey } from '../needs/survey.ts';
 import { followersOf, mayRunOn, stranded } from '../rules/followers.ts';
 import { isStaying } from '../rules/neighbours.ts';
 import { isApart, roleIn } from '../rules/relations.ts';
-import { type Rule, Site } from '../rules/rule.ts';
+import { type Rule, Situation } from '../rules/rule.ts';
 
 export class Contest {
   readonly survey: Survey;
@@ -73,8 +73,8 @@ export class Contest {
       return false;
     if (node.drain?.force && node.drain.only !== 'standbys') return false;
     const { require } = this.#subject.rules.role;
-    const site = require.length > 0 ? this.#site(copy, from, 'arriving') : undefined;
-    if (site && !require.every((rule) => rule.holds(node, site))) return false;
+    const situation = require.length > 0 ? this.#situation(copy, from, 'arriving') : undefined;
+    if (situation && !require.every((rule) => rule.holds(node, situation))) return false;
     // An heir holds the room already, but its node may have shrunk since.
     const { grains } = workload.primarySize;
     if (grains.every((wanted, resource) => wanted === 0 || node.free(resource) >= (heir ? 0 : wanted))) return true;
@@ -115,7 +115,7 @@ export class Contest {
   /** 1 for each `prefer` rule for primaries that is given up. */
   preferences(copy: Copy, from?: Copy): Rank {
     const { prefer } = this.#subject.rules.role;
-    return prefer.map((rule) => Number(!rule.holds(copy.node, this.#site(copy, from, 'resting'))));
+    return prefer.map((rule) => Number(!rule.holds(copy.node, this.#situation(copy, from, 'resting'))));
   }
 
   /** Its promotion score, with the scores of its workload and of those that must be with the primary. */
@@ -129,7 +129,7 @@ export class Contest {
           this.#subject.context.caseOf(other).mentions.some(({ selector }) => selector.members.has(workload)),
       );
     const own = rules.both.scores.filter(
-      (rule) => !isMutual(rule) && rule.holds(copy.node, this.#site(copy, from, 'resting')),
+      (rule) => !isMutual(rule) && rule.holds(copy.node, this.#situation(copy, from, 'resting')),
     );
     const inherited = [...this.#followers.keys()].flatMap((follower) =>
       follower.rules.replica.scores.filter((rule) => rule.fixed?.(copy.node)),
@@ -183,9 +183,9 @@ export class Contest {
     return this.holders.some((copy) => copy.role !== 'primary' && copy.node.reachable);
   }
 
-  #site(copy: Copy, from: Copy | undefined, moment: Site['moment']): Site {
+  #situation(copy: Copy, from: Copy | undefined, moment: Situation['moment']): Situation {
     const others = this.holders.filter((holder) => holder !== copy && holder !== from);
-    return new Site(this.#subject, new Census(new Tally(others.map(({ node }) => node))), moment);
+    return new Situation(this.#subject, new Census(new Tally(others.map(({ node }) => node))), moment);
   }
 }
 

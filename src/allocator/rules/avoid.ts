@@ -2,4 +2,4 @@ import { labelRule } from './match.ts';
 import type { RuleKind } from './rule.ts';
 
 /** The node does not pass the test. */
-export const avoid: RuleKind = (spec) => ('avoid' in spec ? labelRule(spec.avoid, false) : undefined);
+export const avoid: RuleKind<'avoid'> = (spec) => labelRule(spec.avoid, false);

@@ -1,15 +1,15 @@
 import type { Node } from '../../cluster/node.ts';
 import { Tally } from '../choice/tally.ts';
-import type { Meaning, RuleKind, Site } from './rule.ts';
+import type { Meaning, RuleKind, Situation } from './rule.ts';
 
 export function atMost(most: number, per: string): Meaning {
   // On one node, a copy that is on its way out takes a place until it has gone.
-  const held = (node: Node, { census, moment }: Site) =>
-    census.count(per, node) + (per === 'node' && moment === 'arriving' ? census.lingering(node) : 0);
+  const held = (node: Node, { census, moment }: Situation) =>
+    per === 'node' && moment === 'arriving' ? census.present(node) : census.count(per, node);
   return {
     per,
-    holds: (node, site) => held(node, site) < most,
-    detail: (node, site) => `its ${per} has ${held(node, site)} of at most ${most}`,
+    holds: (node, situation) => held(node, situation) < most,
+    detail: (node, situation) => `its ${per} has ${held(node, situation)} of at most ${most}`,
     offenders(copies) {
       const kept = new Tally();
       return copies.filter(({ node }) => {
@@ -22,4 +22,4 @@ export function atMost(most: number, per: string): Meaning {
 }
 
 /** The node's domain would hold at most so many of this workload. */
-export const limit: RuleKind = (spec) => ('limit' in spec ? atMost(spec.limit, spec.per) : undefined);
+export const limit: RuleKind<'limit'> = (spec) => atMost(spec.limit, spec.per);

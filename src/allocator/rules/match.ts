@@ -15,4 +15,4 @@ export function labelRule(test: Test, outcome: boolean): Meaning {
 }
 
 /** The node passes the test. */
-export const match: RuleKind = (spec) => ('match' in spec ? labelRule(spec.match, true) : undefined);
+export const match: RuleKind<'match'> = (spec) => labelRule(spec.match, true);

@@ -4,7 +4,7 @@ import type { Copy } from '../../cluster/replica.ts';
 import type { Workload } from '../../cluster/workload.ts';
 import { domainOf } from '../choice/tally.ts';
 import type { Selector } from './relations.ts';
-import { perSite, type Site } from './rule.ts';
+import { perSituation, type Situation } from './rule.ts';
 
 /** It is there, and is not about to be somewhere else. */
 export const isStaying = (copy: Copy) => !copy.ending && !copy.successor;
@@ -14,35 +14,35 @@ export const isSeated = (copy: Copy) => copy.node.copies.has(copy);
 
 export interface Neighbours {
   /** Whether the node's domain has one. */
-  near(node: Node, site: Site): boolean;
+  near(node: Node, situation: Situation): boolean;
   /** The domains that have one. */
-  domains(site: Site): Set<string>;
+  domains(situation: Situation): Set<string>;
 }
 
 export function neighbours(
   others: Selector,
   per: string,
-  counts: (copy: Copy, site: Site) => boolean,
+  counts: (copy: Copy, situation: Situation) => boolean,
   { holdsCount }: { holdsCount: boolean },
 ): Neighbours {
-  const isOther = (workload: Workload, site: Site) =>
-    workload !== site.subject.workload && others.members.has(workload);
-  const holdsMatter = (site: Site) => holdsCount && site.moment === 'arriving';
+  const isOther = (workload: Workload, situation: Situation) =>
+    workload !== situation.subject.workload && others.members.has(workload);
+  const holdsMatter = (situation: Situation) => holdsCount && situation.moment === 'arriving';
 
-  const hosts = (site: Site) =>
+  const hosts = (situation: Situation) =>
     [...others.members]
-      .filter((workload) => isOther(workload, site))
+      .filter((workload) => isOther(workload, situation))
       .flatMap(({ copies, holds }) => [
-        ...[...copies].filter((copy) => isSeated(copy) && counts(copy, site)),
-        ...(holdsMatter(site) ? holds : []),
+        ...[...copies].filter((copy) => isSeated(copy) && counts(copy, situation)),
+        ...(holdsMatter(situation) ? holds : []),
       ])
       .map(({ node }) => node);
-  const domains = perSite((site) => new Set(hosts(site).map((node) => domainOf(node, per))));
+  const domains = perSituation((situation) => new Set(hosts(situation).map((node) => domainOf(node, per))));
 
-  function near(node: Node, site: Site) {
-    if (per !== 'node') return domains(site).has(domainOf(node, per));
-    for (const copy of node.copies) if (isOther(copy.workload, site) && counts(copy, site)) return true;
-    return holdsMatter(site) && node.holds.some(({ workload }) => isOther(workload, site));
+  function near(node: Node, situation: Situation) {
+    if (per !== 'node') return domains(situation).has(domainOf(node, per));
+    for (const copy of node.copies) if (isOther(copy.workload, situation) && counts(copy, situation)) return true;
+    return holdsMatter(situation) && node.holds.some(({ workload }) => isOther(workload, situation));
   }
 
   return { near, domains };

@@ -1,12 +1,12 @@
 import type { Node } from '../../cluster/node.ts';
 import type { Copy } from '../../cluster/replica.ts';
-import type { RuleSpec } from '../../contract/rules.ts';
+import type { Kind, RuleSpec } from '../../contract/rules.ts';
 import type { Case } from '../case.ts';
 import type { Census } from '../choice/tally.ts';
 import type { Selector } from './relations.ts';
 
 /** The circumstances in which a rule is asked about a node. It lasts for one question, so it may keep answers. */
-export class Site {
+export class Situation {
   readonly subject: Case;
   /** The workload's other replicas; for a rule that binds the role, its other primaries. */
   readonly census: Census;
@@ -15,7 +15,12 @@ export class Site {
   /** Whether some node that passes the test could take the replica, `spread` rules aside. */
   readonly couldTake: (test: (node: Node) => boolean) => boolean;
 
-  constructor(subject: Case, census: Census, moment: Site['moment'], couldTake: Site['couldTake'] = () => true) {
+  constructor(
+    subject: Case,
+    census: Census,
+    moment: Situation['moment'],
+    couldTake: Situation['couldTake'] = () => true,
+  ) {
     this.subject = subject;
     this.census = census;
     this.moment = moment;
@@ -23,20 +28,20 @@ export class Site {
   }
 }
 
-/** Works something out once for each site. */
-export function perSite<T>(compute: (site: Site) => T): (site: Site) => T {
-  let last: { site: Site; value: T } | undefined;
-  return (site) => {
-    if (last?.site !== site) last = { site, value: compute(site) };
+/** Works something out once for each situation. */
+export function perSituation<T>(compute: (situation: Situation) => T): (situation: Situation) => T {
+  let last: { situation: Situation; value: T } | undefined;
+  return (situation) => {
+    if (last?.situation !== situation) last = { situation, value: compute(situation) };
     return last.value;
   };
 }
 
 /** What a rule means. Whether it is required, preferred or scored is up to the list that it stands in. */
 export interface Meaning {
-  holds(node: Node, site: Site): boolean;
+  holds(node: Node, situation: Situation): boolean;
   /** The figures behind a refusal. */
-  detail(node: Node, site: Site): string;
+  detail(node: Node, situation: Situation): string;
   /** Set if the node's labels alone decide. The index then sorts the nodes by it once. */
   fixed?: (node: Node) => boolean;
   /** Set if it gives one answer for all nodes that share this label. */
@@ -44,7 +49,7 @@ export interface Meaning {
   /** The workloads that it looks at. */
   others?: Selector;
   /** Set if it can hold only in a few domains of `per` that are cheap to list. */
-  only?(site: Site): string[] | undefined;
+  only?(situation: Situation): string[] | undefined;
   /** Set if replicas break it together: the fewest that must leave, of copies given in the order of keeping. */
   offenders?(copies: Copy[]): Copy[];
 }
@@ -53,5 +58,5 @@ export interface Rule extends Meaning {
   spec: RuleSpec;
 }
 
-/** Gives a rule's meaning, if the rule is of its kind. */
-export type RuleKind = (spec: RuleSpec, subject: Case) => Meaning | undefined;
+/** Gives the meaning of a workload's rule of one kind. */
+export type RuleKind<K extends Kind> = (spec: RuleSpec<K>, subject: Case) => Meaning;

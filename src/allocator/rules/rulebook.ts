@@ -1,19 +1,17 @@
-import type { RuleSpec } from '../../contract/rules.ts';
+import { isOfKind, KINDS, type Kind, type RuleSpec } from '../../contract/rules.ts';
 import type { Case } from '../case.ts';
-import { apart } from './apart.ts';
-import { avoid } from './avoid.ts';
-import { atMost, limit } from './limit.ts';
-import { match } from './match.ts';
+import * as kinds from './kinds.ts';
+import { atMost } from './limit.ts';
 import type { Meaning, Rule, RuleKind } from './rule.ts';
-import { spread } from './spread.ts';
-import { together } from './together.ts';
-import { beside } from './with.ts';
 
-const KINDS: RuleKind[] = [match, avoid, beside, apart, limit, spread, together];
+const MEANINGS: { [K in Kind]: RuleKind<K> } = kinds;
+
+const meaningAs = <K extends Kind>(kind: K, spec: object, subject: Case) =>
+  isOfKind(spec, kind) ? MEANINGS[kind](spec, subject) : undefined;
 
 function compile(spec: RuleSpec, subject: Case): Rule {
   for (const kind of KINDS) {
-    const meaning = kind(spec, subject);
+    const meaning = meaningAs(kind, spec, subject);
     if (meaning) return { ...meaning, spec };
   }
   throw new Error(`no rule is of the kind ${JSON.stringify(spec)}`);

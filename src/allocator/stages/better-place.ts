@@ -30,7 +30,7 @@ export interface Improvement {
 const AHEAD = 2;
 
 /** A replica stays in its domain if leaving would put that further behind the fullest than a required rule allows. */
-function keepsSkew(home: Node, { rules, site: { census } }: Request): (node: Node) => boolean {
+function keepsSkew(home: Node, { rules, situation: { census } }: Request): (node: Node) => boolean {
   const binding = rules.live.flatMap(({ spec }) => {
     if (!('spread' in spec) || spec.for) return [];
     const most = census.countIn(spec.spread, census.fullest(spec.spread) ?? '');
@@ -77,7 +77,7 @@ const skew: Improvement = {
   gain({ node: home }, request) {
     request.context.watches.anything(request.subject);
     const per = request.rules.live.find((rule) => 'spread' in rule.spec && !request.holds(rule, home))?.per;
-    const { census } = request.site;
+    const { census } = request.situation;
     return per === undefined ? undefined : { accepts: (node) => census.count(per, node) < census.count(per, home) };
   },
 };

@@ -9,7 +9,7 @@ import type { Survey } from '../needs/survey.ts';
 import { disqualification } from '../roles/claims.ts';
 import { Contest } from '../roles/contest.ts';
 import { isGang, requestsOf, tryTogether } from './attempts.ts';
-import { leavesLikeAny, requestsToLeave } from './changes.ts';
+import { leavesLikeAny, requestsToLeave } from './leaving.ts';
 import { halted, mayRestart } from './upkeep.ts';
 
 /** A reason, with what was made of the request that found no node, if one did. */

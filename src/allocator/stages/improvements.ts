@@ -2,14 +2,14 @@
 import type { Cluster } from '../../cluster/cluster.ts';
 import type { Case } from '../case.ts';
 import type { Draft } from '../draft.ts';
+import { isFree } from '../needs/backoff.ts';
 import type { Survey } from '../needs/survey.ts';
 import { demote } from '../orders.ts';
 import { challenge } from '../roles/claims.ts';
 import { Contest } from '../roles/contest.ts';
 import { IMPROVEMENTS, type Improvement, improve } from './better-place.ts';
-import { hasBudget, relocate } from './changes.ts';
-import type { Duty } from './stage.ts';
-import { isFree } from './upkeep.ts';
+import { relocate } from './leaving.ts';
+import { type Duty, hasBudget } from './stage.ts';
 
 /** Suspects come in order of promise, so after this many that cannot gain, the rest are left alone. */
 const MOST_MISSES = 8;

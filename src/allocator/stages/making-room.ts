@@ -10,6 +10,9 @@ import type { Need, Survey } from '../needs/survey.ts';
 import { stop } from '../orders.ts';
 import { requestsOf } from './attempts.ts';
 
+/** The holds and stops for an atomic workload must fit in one decision. */
+const MOST_GANG = 256;
+
 export function release({ workload, node }: Hold, draft: Draft) {
   draft.note({ type: 'room.released', data: { workload: workload.name, node: node.name } });
 }
@@ -87,6 +90,3 @@ export function makeRoomForAll(survey: Survey, needs: Need[], draft: Draft) {
     displace(request, clearing, draft);
   }
 }
-
-/** Its holds and stops must fit in one decision. */
-const MOST_GANG = 256;

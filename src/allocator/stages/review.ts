@@ -7,11 +7,11 @@ import type { Case } from '../case.ts';
 import { refusalsOf } from '../choice/refusals.ts';
 import type { Request } from '../choice/request.ts';
 import type { Draft } from '../draft.ts';
+import { isFree } from '../needs/backoff.ts';
 import { stop } from '../orders.ts';
 import { type Stranded, strandedOf, whyBlocked, whyWaiting } from './hindrances.ts';
 import { provision } from './provision.ts';
 import type { Duty } from './stage.ts';
-import { isFree } from './upkeep.ts';
 
 function evict(subject: Case, stranded: Stranded[], draft: Draft) {
   const { survey } = subject;

@@ -2,12 +2,11 @@
 import type { Copy } from '../../cluster/replica.ts';
 import type { Case } from '../case.ts';
 import type { Draft } from '../draft.ts';
-import { mayRetry } from '../needs/backoff.ts';
+import { isFree, mayRetry } from '../needs/backoff.ts';
 import { demote, promote } from '../orders.ts';
 import { disqualification } from '../roles/claims.ts';
 import { Contest } from '../roles/contest.ts';
 import type { Duty } from './stage.ts';
-import { isFree } from './upkeep.ts';
 
 type Step = (contest: Contest, draft: Draft) => boolean;
 

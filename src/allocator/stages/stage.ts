@@ -1,3 +1,4 @@
+import type { Cluster } from '../../cluster/cluster.ts';
 import type { Agenda } from '../agenda/agenda.ts';
 import { type Inbox, Line } from '../agenda/queue.ts';
 import type { Case } from '../case.ts';
@@ -20,6 +21,9 @@ export interface Duty {
   mayRun?(): boolean;
 }
 
+/** Whether the policy allows one more voluntary change. */
+export const hasBudget = ({ moving, policy }: Cluster) => moving < policy.maxMoves && !policy.frozen;
+
 export const isOpen = (subject: Case) => !subject.closed && subject.workload.fault === undefined;
 
 /** If the allocator throws, that is recorded and the workload is set aside, so that the others go on. */
@@ -27,10 +31,7 @@ export function guarded<T>(subject: Case, draft: Draft, work: () => T): T | unde
   try {
     return work();
   } catch (error) {
-    draft.note({
-      type: 'allocator.failed',
-      data: { workload: subject.workload.name, error: String(error).slice(0, 1000) },
-    });
+    draft.fail(error, subject.workload.name);
     return undefined;
   }
 }

@@ -3,18 +3,17 @@ import { byName } from '../../cluster/node.ts';
 import type { Copy, Motive } from '../../cluster/replica.ts';
 import { awaitPlace } from '../agenda/awaiting.ts';
 import type { Case } from '../case.ts';
-import { firstPlace, place, requestsFor } from '../choice/placing.ts';
+import { firstPlace, place } from '../choice/placing.ts';
 import type { Draft } from '../draft.ts';
-import { mayRetry } from '../needs/backoff.ts';
+import { isFree, mayRetry } from '../needs/backoff.ts';
 import { hasTwin, needsFence, needsStart } from '../needs/condition.ts';
 import type { Departure, Survey } from '../needs/survey.ts';
 import { Wholeness } from '../needs/wholeness.ts';
 import { restart, retire, stop, unretire } from '../orders.ts';
 import { betterPlace } from './better-place.ts';
+import { requestsToLeave } from './leaving.ts';
+import { release } from './making-room.ts';
 import type { Duty } from './stage.ts';
-
-/** It can be sent a command now. */
-export const isFree = (copy: Copy, subject: Case) => copy.node.reachable && !copy.busy && mayRetry(subject, copy.retry);
 
 function fence(subject: Case, draft: Draft) {
   const nodes = new Set([...subject.workload.copies].filter(needsFence).map((copy) => copy.node));
@@ -30,9 +29,7 @@ function fence(subject: Case, draft: Draft) {
 
 /** Room is held no longer than a replica waits for it. */
 function releaseHolds({ subject, placeable }: Survey, draft: Draft) {
-  for (const { node } of subject.workload.holds.slice(placeable.length)) {
-    draft.note({ type: 'room.released', data: { workload: subject.workload.name, node: node.name } });
-  }
+  for (const hold of subject.workload.holds.slice(placeable.length)) release(hold, draft);
 }
 
 /** Undeployed workloads stop in the reverse of the order in which they start. */
@@ -92,10 +89,8 @@ export const mayRestart = (copy: Copy, { subject, backoff }: Survey) =>
 function moveYielded(copy: Copy, survey: Survey, draft: Draft) {
   const departure = survey.departureOf(copy);
   if (departure && departure.stage !== 'needs-place') return;
-  const requests = departure
-    ? requestsFor(survey, { replacing: copy, node: survey.subject.context.cluster.nodes.get(copy.request?.to ?? '') })
-    : [];
-  const found = departure ? firstPlace(requests) : undefined;
+  const requests = departure ? requestsToLeave(survey, copy) : [];
+  const found = firstPlace(requests);
   const better = departure ? found && { arrival: found.arrival, motive: departure.motive } : betterPlace(survey, copy);
   if (better) place(draft, survey, better.arrival, { ...better.motive, voluntary: true }, { replacing: copy });
   else for (const request of requests) awaitPlace(request);
@@ -113,8 +108,9 @@ function turn(subject: Case, draft: Draft) {
     const wholeness = new Wholeness(survey);
     for (const copy of survey.ending) {
       const isRetiring = copy.replica.command?.issued.type === 'retire' && copy.node.reachable && !draft.isFull;
-      if (!revive.has(copy)) ready(copy) && finishEnding(copy, survey, wholeness, draft);
-      else if ((isRetiring || ready(copy)) && !survey.obstacle) takeBack(copy, survey, draft);
+      if (revive.has(copy)) {
+        if ((isRetiring || ready(copy)) && !survey.obstacle) takeBack(copy, survey, draft);
+      } else if (ready(copy)) finishEnding(copy, survey, wholeness, draft);
     }
     for (const departure of survey.departures) if (ready(departure.copy)) finishDeparture(departure, wholeness, draft);
   }

@@ -5,6 +5,7 @@ import { changeCopy, dropCopy, dropHold } from '../accounts.ts';
 import type { Cluster } from '../cluster.ts';
 import { Node, type NodeRecord, type Zone } from '../node.ts';
 import type { OpenCommand } from '../open-command.ts';
+import { shared } from '../size.ts';
 import { close, forgetIfGone, stall } from './closing.ts';
 import { forfeitRole, halt, markBehind } from './standing.ts';
 
@@ -24,11 +25,12 @@ function leaveZone(cluster: Cluster, node: Node) {
 export function measure(cluster: Cluster, node: Node) {
   const factors = new Map(Object.entries(cluster.policy.overcommit));
   const vectorOf = (resources: Resources) => cluster.resources.sizeOf(resources).grains;
-  node.limit = vectorOf(node.facts.capacity).map((grains, resource) => {
+  const limit = vectorOf(node.facts.capacity).map((grains, resource) => {
     const factor = factors.get(cluster.resources.all[resource] ?? '');
     // A factor such as 1.1 has no exact double, so the product is taken in millionths.
     return factor ? Number((BigInt(grains) * BigInt(Math.round(factor * 1e6))) / 1_000_000n) : grains;
   });
+  node.limit = shared(limit);
   if (node.facts.overhead || node.overhead.length > 0) node.overhead = vectorOf(node.facts.overhead ?? {});
 }
 

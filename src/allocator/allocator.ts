@@ -16,7 +16,7 @@ import { InTurn, type Stage } from './stages/stage.ts';
 import { upkeep } from './stages/upkeep.ts';
 
 /** Raise it with any change to what is decided. `verify` decides again only the entries of its own version. */
-export const ALLOCATOR_VERSION = 1;
+export const ALLOCATOR_VERSION = 2;
 
 /**
  * Closes the gap between the requests and the cluster, a safe step at a time. A decision depends on the cluster's state

@@ -1,7 +1,8 @@
 import { millis } from '../contract/duration.ts';
 import type { EventData } from '../contract/events.ts';
-import type { Labels } from '../contract/fields.ts';
+
 import type { Policy } from '../contract/policy.ts';
+import { Address } from './address.ts';
 import type { OpenCommand } from './open-command.ts';
 import type { Copy, Retry } from './replica.ts';
 import { at, largestOf, minus, NOTHING, plus, same, type Vector } from './size.ts';
@@ -54,8 +55,7 @@ export class Node implements NodeRecord {
   changedBy = 0;
 
   zone: Zone;
-  /** Its own labels, with `node` and `zone`. */
-  labels = new Map<string, Labels[string]>();
+  address: Address;
   /** Capacity after overcommit. */
   limit: Vector = NOTHING;
   overhead: Vector = NOTHING;
@@ -76,6 +76,7 @@ export class Node implements NodeRecord {
     this.name = facts.node;
     this.facts = facts;
     this.zone = zone;
+    this.address = new Address(facts);
   }
 
   /** It may be sent commands: it is up, and no fence is about to cut its power. */
@@ -88,11 +89,12 @@ export class Node implements NodeRecord {
     return this.reachable && !this.cordoned;
   }
 
-  /** The value that names its domain under a label. Nodes that lack the label have none. */
+  get labels() {
+    return this.address.labels;
+  }
+
   domain(label: string): string | undefined {
-    if (label === 'node') return this.name;
-    if (label === 'zone') return this.zone.name;
-    return this.labels.get(label)?.toString();
+    return this.address.domain(label);
   }
 
   /** What its standbys would need to take over from each other node. */

@@ -94,3 +94,17 @@ test('a replaced copy that waits for its group does not keep the budget from the
   const places = [...cluster.workload('db').copies].map(({ node, group }) => `${node.name} ${group}`);
   expect(places).toEqual(['n2 0', 'n3 0']);
 });
+
+story(
+  'room that is free before the room of an earlier replica is kept, and not made again and again',
+  [
+    ['x1', 'x2', 'x3', 'y1', 'y2'].map((name) => racked(name, name[0], cores(2))),
+    racked('small', 'x', cores(1)),
+    [deploy('slow'), on('slow', 'y2')],
+    [deploy('low', { resources: { cpu: 2 } }), on('low', 'x3')],
+    deploy('web', { replicas: 5, priority: 1, resources: { cpu: 2 }, require: [{ spread: 'rack' }] }),
+    on('web', 'x1', 'x2', 'y1'),
+  ],
+  ['move slow y2>small (make-room)', 'stop low x3 (preempted)', '1m start web y2', '1m start web x3'],
+  { takes: { move: '1m' } },
+);

@@ -65,3 +65,15 @@ test('a worker fires the timers of clusters that have had no event since', () =>
     ['y', '00:07'],
   ]);
 });
+
+test('a node that changes its zone after a replica has left it no longer counts for that workload', () => {
+  const zoned = (zone) => nodes(zone, 6, { zone });
+  const nudges = Array.from({ length: 5 }, () => [later('1m'), about('node.uncordoned', 'b1')]);
+  const { commands } = play([
+    [zoned('a'), zoned('b'), deploy('web', { replicas: 8 }), nudges],
+    [later('1m'), event('move.requested', { workload: 'web', node: 'a1', to: 'a5' })],
+    [later('1m'), nodes('a', 1, { zone: 'b' })],
+    [later('1m'), about('node.failed', 'a2')],
+  ]);
+  expect(commands.slice(9).map(({ data, why }) => [data.to, why.spread.zone])).toEqual([['a6', 3]]);
+});

@@ -247,21 +247,23 @@ test('a large cluster is searched in slices of nodes, which together even it out
 test.each([
   ['nothing', () => []],
   ['an undeploy', ({ workload }) => [event('undeploy.requested', { workload, deleteData: true })]],
-  ["the failure of a step's target", ({ to }) => [event('node.failed', { node: to })]],
+  ["the removal of a step's target", ({ to }) => [event('node.removed', { node: to })]],
 ])('a later slice is searched as a loaded state would search it, after %s', (_, upset) => {
   const worker = new Worker();
   const now = START + 3_600_000;
-  const machines = Array.from({ length: 2100 }, (_, i) => mirror(`vm${i}`, [`n${1 + (i % 97)}*`, `n${98 + (i % 89)}`]));
+  const machines = Array.from({ length: 2000 }, (_, i) => mirror(`vm${i}`, [`n${1 + (i % 97)}*`, `n${98 + (i % 89)}`]));
+  const others = apps('n1', Array(100).fill(1));
   const take = (events, source) => {
-    for (const one of stamped(events)) worker.take({ event: { ...one, source, time: undefined } }, now);
+    for (const one of stamped(events))
+      expect(worker.take({ event: { ...one, source, time: undefined } }, now).status).toBe('accepted');
   };
-  take([hosts('n', 200, { capacity: { memory: '256Gi', disk: '1Ti' } }), machines], 'setup');
+  take([hosts('n', 200, { capacity: { cpu: 128, memory: '256Gi', disk: '1Ti' } }), machines, others], 'setup');
   while (worker.decide(now));
-  take([event('rebalance.requested', { maxMoves: 200 })], 'operator');
+  take([event('rebalance.requested', { maxMoves: 500 })], 'operator');
   const { cluster } = worker.machines.get('default');
   while (cluster.rebalance.searched.length === 0) worker.decide(now);
   const { steps } = cluster.rebalance;
-  take(upset(steps.find(({ takes }) => takes !== 'role') ?? steps[0]), 'upset');
+  take(upset(steps.find(({ to }) => cluster.node(to).copies.size === 0)), 'upset');
   const searches = [];
   while (!cluster.rebalanced) {
     const cold = restore(snapshot(cluster));

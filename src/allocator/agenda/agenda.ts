@@ -39,11 +39,7 @@ export class Agenda implements Observer {
     if (change === 'facts') this.#nodes.facts.add(node);
     this.#nodes.statuses.add(node);
     this.load(node, true);
-    for (const copy of node.copies) {
-      this.copy(copy);
-      // It may be in other domains now.
-      if (change === 'facts') this.#context.cases.get(copy.workload)?.surveyor.forget();
-    }
+    for (const copy of node.copies) this.copy(copy);
   }
 
   load(node: Node, eased: boolean) {

@@ -1,31 +1,34 @@
+import type { Address } from '../../cluster/address.ts';
 import type { Node } from '../../cluster/node.ts';
 import { Counts } from './counts.ts';
 
 /** The nodes that lack a label form one domain of their own. */
-export const domainOf = (node: Node, label: string) => node.domain(label) ?? '';
+export const domainOf = (place: Node | Address, label: string) => place.domain(label) ?? '';
 
 /** How many of a workload's replicas each domain holds. Counts for a label are made when first asked for. */
 export class Tally {
-  readonly #nodes: Node[];
-  /** The tally that it began from, and the nodes taken away since. */
+  #added: Address[];
+  /** The tally that it began from, and what was taken away since. */
   #under: Tally | undefined;
-  #removed: Node[] = [];
+  #removed: Address[] = [];
   #byLabel: { label: string; counts: Counts }[] = [];
-  total: number;
   /** Copies that no longer count, but are still on their nodes. */
   lingering: Tally | undefined;
 
   constructor(nodes: Node[] = [], lingering?: Tally) {
-    this.#nodes = nodes;
-    this.total = nodes.length;
+    this.#added = nodes.map(({ address }) => address);
     this.lingering = lingering;
+  }
+
+  get total(): number {
+    return (this.#under?.total ?? 0) + this.#added.length - this.#removed.length;
   }
 
   by(label: string): Counts {
     for (const known of this.#byLabel) if (known.label === label) return known.counts;
     const counts = new Counts(this.#under?.by(label));
-    for (const node of this.#nodes) counts.change(domainOf(node, label), 1);
-    for (const node of this.#removed) counts.change(domainOf(node, label), -1);
+    for (const address of this.#added) counts.change(domainOf(address, label), 1);
+    for (const address of this.#removed) counts.change(domainOf(address, label), -1);
     this.#byLabel.push({ label, counts });
     return counts;
   }
@@ -34,14 +37,14 @@ export class Tally {
     return this.total === 0 ? 0 : this.by(label).get(domainOf(node, label));
   }
 
-  add(node: Node) {
-    this.#nodes.push(node);
-    this.#change(node, 1);
+  add({ address }: Node) {
+    this.#added.push(address);
+    this.#change(address, 1);
   }
 
-  remove(node: Node) {
-    this.#removed.push(node);
-    this.#change(node, -1);
+  remove({ address }: Node) {
+    this.#removed.push(address);
+    this.#change(address, -1);
   }
 
   /** A replica that counted is on its way out. */
@@ -56,25 +59,26 @@ export class Tally {
   }
 
   copy(): Tally {
-    const copy = new Tally([...this.#nodes], this.lingering?.copy());
+    const copy = new Tally([], this.lingering?.copy());
+    copy.#added = [...this.#added];
     copy.#under = this.#under;
     copy.#removed = [...this.#removed];
-    copy.total = this.total;
     return copy;
   }
 
-  /** A tally that begins from this one, which must not change any more, at the cost of the difference alone. */
-  without(nodes: Node[]): Tally {
+  /**
+   * A tally that begins from this one, which must not change any more, at the cost of the difference alone. It leaves
+   * out some by their place in the order of adding, since their nodes may be in other domains by now.
+   */
+  without(places: number[]): Tally {
     const rest = new Tally();
     rest.#under = this;
-    rest.#removed = nodes;
-    rest.total = this.total - nodes.length;
+    rest.#removed = places.map((place) => this.#added[place]).filter((address) => address !== undefined);
     return rest;
   }
 
-  #change(node: Node, by: number) {
-    this.total += by;
-    for (const { label, counts } of this.#byLabel) counts.change(domainOf(node, label), by);
+  #change(address: Address, by: number) {
+    for (const { label, counts } of this.#byLabel) counts.change(domainOf(address, label), by);
   }
 }
 

@@ -22,28 +22,30 @@ function isQuiet(copy: Copy, { subject, tally, judge }: Survey): boolean {
 
 /** The copies that were quiet at one time. That list never changes, so the surveys that rest on it stay true. */
 export class Baseline {
+  /** Those that served come first. */
   readonly copies: Copy[];
-  readonly tally: Tally;
-  /** Each of the copies, and whether it served. */
-  readonly served = new Map<Copy, boolean>();
   readonly serving: number;
+  /** Each one's place in `copies`. */
+  readonly places = new Map<Copy, number>();
+  readonly tally: Tally;
   /** Those of an old revision, by index. */
   readonly outdated: Copy[];
   /** The workload's other copies, and those that have been touched since. */
-  readonly stirred: Set<Copy>;
+  readonly stirred = new Set<Copy>();
   readonly #limitsPerNode: boolean;
 
   constructor(survey: Survey) {
     const { spec, rules } = survey.subject;
     const kept = new Set(survey.kept);
-    this.copies = [...survey.quiet.copies()];
-    this.stirred = new Set();
+    const quiet = [...survey.quiet.copies()];
     for (const copy of survey.examined) {
-      if (kept.has(copy) && isQuiet(copy, survey)) this.copies.push(copy);
+      if (kept.has(copy) && isQuiet(copy, survey)) quiet.push(copy);
       else this.stirred.add(copy);
     }
-    for (const copy of this.copies) this.served.set(copy, copy.state === 'ready');
-    this.serving = this.copies.reduce((sum, copy) => sum + Number(copy.state === 'ready'), 0);
+    const ready = quiet.filter(({ state }) => state === 'ready');
+    this.copies = ready.concat(quiet.filter(({ state }) => state !== 'ready'));
+    this.serving = ready.length;
+    for (const copy of this.copies) this.places.set(copy, this.places.size);
     this.tally = new Tally(this.copies.map((copy) => copy.node));
     this.outdated = this.copies.filter((copy) => copy.revision !== spec.revision).sort(byIndex);
     this.#limitsPerNode = rules.perNode !== undefined;
@@ -52,7 +54,7 @@ export class Baseline {
   stir(copy: Copy) {
     if (this.stirred.has(copy)) return;
     this.stirred.add(copy);
-    if (!this.#limitsPerNode || this.served.has(copy) || this.tally.count('node', copy.node) === 0) return;
+    if (!this.#limitsPerNode || this.places.has(copy) || this.tally.count('node', copy.node) === 0) return;
     for (const other of copy.node.copies) if (other.workload === copy.workload) this.stirred.add(other);
   }
 }
@@ -62,24 +64,25 @@ export class Quiet {
   readonly count: number = 0;
   readonly serving: number = 0;
   readonly #baseline: Baseline | undefined;
-  /** Its copies that had been stirred by then. */
-  readonly #left: Copy[] = [];
+  /** The places of its copies that had been stirred by then. */
+  readonly #left: number[] = [];
 
   constructor(baseline?: Baseline) {
     this.#baseline = baseline;
     if (!baseline) return;
     this.serving = baseline.serving;
     for (const copy of baseline.stirred) {
-      const served = baseline.served.get(copy);
-      if (served !== undefined) this.#left.push(copy);
-      if (served) this.serving--;
+      const place = baseline.places.get(copy);
+      if (place === undefined) continue;
+      this.#left.push(place);
+      if (place < baseline.serving) this.serving--;
     }
     this.count = baseline.copies.length - this.#left.length;
   }
 
   /** A new tally that begins with them. */
   tally(): Tally {
-    return this.#baseline?.tally.without(this.#left.map((copy) => copy.node)) ?? new Tally();
+    return this.#baseline?.tally.without(this.#left) ?? new Tally();
   }
 
   copies(): Iterable<Copy> {
@@ -93,7 +96,7 @@ export class Quiet {
   }
 
   *#still(copies: Copy[]): Generator<Copy> {
-    const left = new Set(this.#left);
+    const left = new Set(this.#left.map((place) => this.#baseline?.copies[place]));
     for (const copy of copies) if (!left.has(copy)) yield copy;
   }
 }

@@ -37,8 +37,4 @@ export class Surveyor {
   stir(copy: Copy) {
     this.#baseline?.stir(copy);
   }
-
-  forget() {
-    this.#baseline = undefined;
-  }
 }

@@ -17,10 +17,16 @@ export function release({ workload, node }: Hold, draft: Draft) {
   draft.note({ type: 'room.released', data: { workload: workload.name, node: node.name } });
 }
 
-/** A hold on a node that nothing is leaving any more will not become room by waiting. */
+export const isClearing = ({ node }: Hold) => [...node.copies].some(isDeparting);
+
+/**
+ * A hold on a node that nothing is leaving any more will not become room by waiting, unless an earlier one is still
+ * clearing: its replica was taken to be there, and a rule such as `spread` may refuse this one until it is.
+ */
 export function releaseIdleHolds({ subject }: Survey, draft: Draft) {
   const { workload, context } = subject;
-  const idle = workload.holds.filter(({ node }) => !node.open || ![...node.copies].some(isDeparting));
+  const clearing = workload.holds.findIndex((hold) => hold.node.open && isClearing(hold));
+  const idle = workload.holds.filter(({ node }, place) => !node.open || clearing < 0 || place < clearing);
   for (const hold of idle) release(hold, draft);
   for (const { node } of workload.holds) context.watches.node(subject, node);
 }

@@ -6,14 +6,14 @@ import type { Inbox } from '../agenda/queue.ts';
 import type { Case } from '../case.ts';
 import { firstPlace, place } from '../choice/placing.ts';
 import { compareRanks } from '../choice/ranking.ts';
-import { isDeparting } from '../choice/reach.ts';
+
 import type { Draft } from '../draft.ts';
 import type { Need, Survey } from '../needs/survey.ts';
 import type { Arrival, Purpose } from '../orders.ts';
 import type { Stalled } from '../packing/stalled.ts';
 import { mentioned, precedes } from '../rules/relations.ts';
 import { isGang, requestsOf, tryTogether } from './attempts.ts';
-import { makeRoom, makeRoomForAll, release, releaseIdleHolds } from './making-room.ts';
+import { isClearing, makeRoom, makeRoomForAll, release, releaseIdleHolds } from './making-room.ts';
 import { compareTickets, Task, type Ticket, ticketOf } from './placement-order.ts';
 import { guarded, isOpen, type Stage } from './stage.ts';
 
@@ -71,7 +71,7 @@ function placeGang(task: Task, draft: Draft) {
   }
   awaitPlacesForAll(survey, needs);
   if (holds.length === 0) makeRoomForAll(survey, needs, draft);
-  else if (!holds.some(({ node }) => [...node.copies].some(isDeparting)))
+  else if (!holds.some(isClearing))
     for (const hold of holds) release(hold, draft);
 }
 

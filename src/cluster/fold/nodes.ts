@@ -2,6 +2,7 @@
 import type { EventData } from '../../contract/events.ts';
 import type { Resources } from '../../contract/quantity.ts';
 import { changeCopy, dropCopy, dropHold } from '../accounts.ts';
+import { Address } from '../address.ts';
 import type { Cluster } from '../cluster.ts';
 import { Node, type NodeRecord, type Zone } from '../node.ts';
 import type { OpenCommand } from '../open-command.ts';
@@ -41,9 +42,10 @@ export function install(cluster: Cluster, facts: EventData<'node.joined'>, recor
   if (node.zone !== zone) leaveZone(cluster, node);
   if (!zone.nodes.has(node) && node.outage) zone.down++;
   zone.nodes.add(node);
+  if (node.facts !== facts) node.address = new Address(facts);
   node.facts = facts;
   node.zone = zone;
-  node.labels = new Map(Object.entries(facts.labels)).set('node', node.name).set('zone', zone.name);
+
   measure(cluster, node);
   cluster.nodes.set(node.name, node);
   return node;

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll } from 'vitest';
 import { openPglite } from '../../src/projector/store/pglite.ts';
 import type { Store } from '../../src/projector/store/store.ts';
+import { loadedTests } from './loaded.ts';
 import { projectingTests } from './projecting.ts';
 import { queryingTests } from './querying.ts';
 import { readingTests } from './reading.ts';
@@ -21,5 +22,6 @@ afterAll(async () => {
 });
 
 projectingTests(() => store);
+loadedTests(() => store);
 queryingTests(() => store);
 readingTests(() => store);

@@ -2,6 +2,7 @@ import { afterAll, beforeAll } from 'vitest';
 import { openPostgres } from '../../src/projector/store/postgres.ts';
 import type { Store } from '../../src/projector/store/store.ts';
 import { freshDatabase, withPostgres } from '../servers/servers.ts';
+import { loadedTests } from './loaded.ts';
 import { projectingTests } from './projecting.ts';
 import { queryingTests } from './querying.ts';
 import { readingTests } from './reading.ts';
@@ -21,6 +22,7 @@ withPostgres('on Postgres', () => {
   });
 
   projectingTests(() => store);
+  loadedTests(() => store);
   queryingTests(() => store);
   readingTests(() => store);
 });

@@ -1,7 +1,12 @@
 // What the projector must do on any store.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { Cluster } from '../../src/cluster/cluster.ts';
 import { evolve } from '../../src/cluster/evolve.ts';
+import { seal } from '../../src/ledger/chain.ts';
+import { SCHEMA } from '../../src/projector/schema.ts';
+import { Projector } from '../../src/projector/write/projector.ts';
+import { beginning } from '../../src/projector/write/resume.ts';
 import { randomHistory as crowdedHistory, seeds } from '../support/histories.ts';
 import { play as simulate } from '../support/play.ts';
 import { Author, randomHistory } from './histories.ts';
@@ -153,6 +158,36 @@ export function projectingTests(storeOf) {
     expect(await projection.rows('select node, labels from nodes')).toEqual([{ node, labels }]);
     expect(await projection.rows('select count(*) from entries')).toEqual([{ count: author.entries.length }]);
     expect((await projection.compare()).differences).toEqual([]);
+  });
+
+  test('nothing is stored of an entry whose fold fails halfway', async () => {
+    const { store, author } = await begin(2);
+    author.send('node.joined', { node: 'a', capacity: {} });
+    await author.commit();
+    const { entry, hash } = author.entries.at(-1);
+    const event = { id: 'x', source: 'test', type: 'node.failed', data: { node: 'unknown' } };
+    const { line } = seal({ ...entry, position: entry.position + 1, prev: hash, event });
+    const { ledger } = author;
+    async function* read() {
+      try {
+        yield { start: 0, next: 1, lines: [...author.entries.map((one) => one.line), line] };
+      } finally {
+        // As a read in another thread, it takes a while to close.
+        await sleep(1500);
+      }
+    }
+    const job = {
+      ledger: { partitions: 1, end: () => ledger.end(0), read },
+      schema: SCHEMA,
+      writer: '',
+      onStored() {},
+    };
+    const projector = new Projector(beginning(ledger), job);
+    const running = store.connected((db) => projector.run(db, new AbortController().signal, { follow: true }));
+    await expect(running).rejects.toThrow('unknown');
+    expect(await administer(store, `select position from allot.clusters where position > ${entry.position}`)).toEqual(
+      [],
+    );
   });
 
   test('compare names a changed, a missing and a forged row', async () => {

@@ -63,14 +63,14 @@ export async function compare(db: Database, ledger: LedgerReader, stop: AbortSig
     }
   }
 
-  async function checkLive(table: PgTable, rows: Rows) {
+  async function checkLive({ table, add, put }: Batch['live'][number]) {
     const stored = live.get(table) ?? new Map();
-    for (const [key, digest] of rows.length > 0 ? await digests(db, table, rows.unnested()) : []) {
+    for (const [key, digest] of await digests(db, table, sql`${add.unnested()} union all ${put.unnested()}`)) {
       if (stored.get(key) !== digest) noteWrong(table, key, stored.has(key));
       stored.delete(key);
     }
     for (const key of stored.keys()) note(table, `the row of ${key} is not in the ledger`);
-    result.rows += rows.length;
+    result.rows += add.length + put.length;
   }
 
   const recording = new Recording();
@@ -86,7 +86,7 @@ export async function compare(db: Database, ledger: LedgerReader, stop: AbortSig
   recording.touchAll();
   const last = recording.drain();
   await checkPast(last);
-  for (const { table, put } of last.live) await checkLive(table, put);
+  for (const edits of last.live) await checkLive(edits);
   for (const [table, extra] of unmatched) if (extra > 0) note(table, `holds rows that the ledger does not: ${extra}`);
   return result;
 }

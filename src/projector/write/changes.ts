@@ -21,8 +21,10 @@ export const LIVE = {
 type Tables = typeof PAST & typeof LIVE;
 export type Row<Name extends keyof Tables> = Tables[Name]['$inferInsert'];
 
-/** A live table's rows to insert or replace, and the keys to delete. No key is in both. */
+/** What happens to a live table. No key is in two of the lists. */
 export interface Edits<Name extends keyof typeof LIVE> {
+  /** Rows that are known to be new. They cost half as much as those that may replace one. */
+  add: Row<Name>[];
   put: Row<Name>[];
   drop: Partial<Row<Name>>[];
 }
@@ -33,14 +35,16 @@ export interface Changes {
   live: { [Name in keyof typeof LIVE]: Edits<Name> };
 }
 
+const noEdits = () => ({ add: [], put: [], drop: [] });
+
 export const noChanges = (): Changes => ({
   past: { entries: [], notices: [], nodeChanges: [], pastPlacements: [], closedCommands: [] },
   live: {
-    clusters: { put: [], drop: [] },
-    nodes: { put: [], drop: [] },
-    workloads: { put: [], drop: [] },
-    placements: { put: [], drop: [] },
-    openCommands: { put: [], drop: [] },
+    clusters: noEdits(),
+    nodes: noEdits(),
+    workloads: noEdits(),
+    placements: noEdits(),
+    openCommands: noEdits(),
   },
 });
 

@@ -39,10 +39,10 @@ export class Places {
     }
   }
 
-  drain(cluster: string, { put, drop }: Edits<'placements'>) {
+  drain(cluster: string, { add, put, drop }: Edits<'placements'>) {
     for (const place of this.#touched) {
       const { replica, node, row, isStored } = place;
-      if (row) put.push(row);
+      if (row) (isStored ? put : add).push(row);
       else {
         if (isStored) drop.push({ cluster, replica, node });
         this.#remove(place);

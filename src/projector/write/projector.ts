@@ -1,10 +1,12 @@
+import { setImmediate as turn } from 'node:timers/promises';
 import { Bell } from '../../ledger/bell.ts';
 import { unseal } from '../../ledger/chain.ts';
 import type { LedgerReader } from '../../ledger/ledger.ts';
 import type { Database } from '../store/store.ts';
-import type { Recording } from './recording.ts';
+import type { Batch, Recording } from './recording.ts';
 import type { Start } from './resume.ts';
 import { type Mark, storing } from './statement.ts';
+import { Sweeper } from './sweeper.ts';
 
 /** An idle projector still writes this often, so that `projection_lag` can tell it from a dead one. */
 const HEARTBEAT_MS = 1000;
@@ -29,20 +31,30 @@ export interface Job {
   onStored(status: Status): void | Promise<void>;
 }
 
+/** A batch, and how far into each partition it reaches. */
+interface Cut {
+  batch: Batch;
+  offsets: number[];
+}
+
 export const endsOf = (ledger: LedgerReader) =>
   Promise.all(Array.from({ length: ledger.partitions }, (_, partition) => ledger.end(partition)));
 
 export const reaches = (offsets: number[], ends: number[]) => ends.every((end, i) => (offsets[i] ?? 0) >= end);
 
-/** Folds the next batch while the last is being stored. After an error it must be dropped. */
+/** Folds the next batches while the last is being stored. After an error it must be dropped. */
 export class Projector {
   readonly #job: Job;
   readonly #recording: Recording;
   readonly #places: Start['places'];
+  readonly #sweeper: Sweeper;
   readonly #folded = new Bell();
   readonly #filled = new Bell();
   readonly #drained = new Bell();
+  readonly #failed = new AbortController();
   #mark: Mark;
+  /** A full batch that waits for the database, while the one after it is folded. */
+  #ready: Cut | undefined;
   /** The ledger's ends at some moment. Under load the present end is never reached, but this one is. */
   #goal: { ends: number[]; at: number } | undefined;
   #caughtUpAt: number | undefined;
@@ -52,11 +64,12 @@ export class Projector {
     this.#mark = mark;
     this.#recording = recording;
     this.#places = places;
+    this.#sweeper = new Sweeper(job.schema);
   }
 
   /** Stores what the ledger holds now, and with `follow` all that comes, until `stop`. */
   async run(db: Database, stop: AbortSignal, { follow }: { follow: boolean }) {
-    const [failed, read] = [new AbortController(), new AbortController()];
+    const [failed, read] = [this.#failed, new AbortController()];
     const over = AbortSignal.any([stop, failed.signal]);
     const watched = (task: Promise<void>) => task.catch((error) => failed.abort(error));
     const readers = this.#places.map((place, partition) => watched(this.#read(partition, place, over, follow)));
@@ -64,21 +77,44 @@ export class Projector {
       Promise.all(readers).then(() => read.abort()),
       watched(this.#write(db, AbortSignal.any([over, read.signal]))),
     ]);
-    // After an error the recording may hold half an entry.
     failed.signal.throwIfAborted();
+    if (this.#ready) await this.#store(db);
     await this.#store(db);
   }
 
   async #read(partition: number, place: Start['places'][number], over: AbortSignal, follow: boolean) {
     for await (const { lines, next } of this.#job.ledger.read(partition, place.offset, follow ? over : undefined)) {
-      while (this.#recording.isFull && !over.aborted) await this.#drained.wait(over);
+      await this.#makeRoom(over);
       if (over.aborted) return;
-      for (const line of lines.slice(place.skip)) this.#recording.record(unseal(line));
+      this.#fold(lines.slice(place.skip));
       place.skip = Math.max(0, place.skip - lines.length);
       place.offset = next;
       this.#folded.ring();
       if (this.#recording.isFull) this.#filled.ring();
+      // Node handles a port's messages without a break while they keep coming, so a statement would stay half sent.
+      await turn();
     }
+  }
+
+  #fold(lines: string[]) {
+    try {
+      for (const line of lines) this.#recording.record(unseal(line));
+    } catch (error) {
+      // The recording may hold half an entry, so the writer must know at once, and not when the read has closed.
+      this.#failed.abort(error);
+      throw error;
+    }
+  }
+
+  async #makeRoom(over: AbortSignal) {
+    while (this.#recording.isFull && !over.aborted) {
+      if (this.#ready) await this.#drained.wait(over);
+      else this.#ready = this.#cut();
+    }
+  }
+
+  #cut(): Cut {
+    return { batch: this.#recording.drain(), offsets: this.#places.map(({ offset }) => offset) };
   }
 
   async #write(db: Database, over: AbortSignal) {
@@ -89,8 +125,8 @@ export class Projector {
       const began = Date.now();
       await this.#store(db);
       const linger = Math.min(LINGER_MS.least + 2 * (Date.now() - began), LINGER_MS.most);
-      if (!recording.isFull) await this.#filled.wait(over, linger);
-      if (recording.isEmpty) await this.#folded.wait(over, HEARTBEAT_MS);
+      if (!this.#ready && !recording.isFull) await this.#filled.wait(over, linger);
+      if (!this.#ready && recording.isEmpty) await this.#folded.wait(over, HEARTBEAT_MS);
     }
   }
 
@@ -102,8 +138,8 @@ export class Projector {
 
   async #store(db: Database) {
     const { schema, writer, onStored } = this.#job;
-    const batch = this.#recording.drain();
-    const offsets = this.#places.map(({ offset }) => offset);
+    const { batch, offsets } = this.#ready ?? this.#cut();
+    this.#ready = undefined;
     if (this.#goal && reaches(offsets, this.#goal.ends)) [this.#caughtUpAt, this.#goal] = [this.#goal.at, undefined];
     const caughtUpAt = this.#caughtUpAt;
     const [from, to] = [this.#mark, { writer, entries: this.#mark.entries + batch.entries }];
@@ -113,5 +149,6 @@ export class Projector {
     if ((await stored).rows.length === 0) throw new Overtaken('the tables have changed under the projector');
     this.#mark = to;
     await onStored({ entries: to.entries, offsets, caughtUpAt });
+    await this.#sweeper.sweepAfter(db, batch);
   }
 }

@@ -117,7 +117,7 @@ export class Recorder {
       else live.workloads.drop.push({ cluster: cluster.name, workload: name });
     }
     this.#placements.drain(cluster.name, live.placements);
-    for (const command of this.#issued) live.openCommands.put.push(commandRow(command));
+    for (const command of this.#issued) live.openCommands.add.push(commandRow(command));
     for (const touched of [this.#nodes, this.#workloads, this.#issued]) touched.clear();
   }
 

@@ -12,8 +12,8 @@ const FULL = { rows: 40_000, characters: 16 * 2 ** 20 };
 export interface Batch {
   entries: number;
   past: { table: PgTable; rows: Rows }[];
-  /** The rows to insert or replace, and the keys to delete. No key is in both. */
-  live: { table: PgTable; put: Rows; drop: Rows }[];
+  /** See `Edits`. */
+  live: { table: PgTable; add: Rows; put: Rows; drop: Rows }[];
 }
 
 const emptyPast = () => namesOf(PAST).map((name) => ({ name, table: PAST[name], rows: new Rows(PAST[name]) }));
@@ -68,8 +68,9 @@ export class Recording {
     for (const recorder of this.#touched) recorder.drain(this.#changes);
     this.#touched.clear();
     const live = namesOf(LIVE).map((name) => {
-      const [table, { put, drop }] = [LIVE[name], this.#changes.live[name]];
-      return { table, put: new Rows(table).add(put), drop: new Rows(table, keyOf(table)).add(drop) };
+      const [table, { add, put, drop }] = [LIVE[name], this.#changes.live[name]];
+      const keys = new Rows(table, keyOf(table));
+      return { table, add: new Rows(table).add(add), put: new Rows(table).add(put), drop: keys.add(drop) };
     });
     const batch = { entries: this.#entries, past: this.#past, live };
     [this.#changes, this.#past] = [noChanges(), emptyPast()];

@@ -2,7 +2,7 @@
 // paused no open transaction to block others with.
 import { type SQL, sql } from 'drizzle-orm';
 import type { PgTable } from 'drizzle-orm/pg-core';
-import { openCommands, progress } from '../schema.ts';
+import { progress } from '../schema.ts';
 import { columnList, columnsOf, keyOf, list, type Rows, sameKey, tableIn } from './bulk.ts';
 import type { Batch } from './recording.ts';
 
@@ -43,10 +43,9 @@ function remove(schema: string, table: PgTable, keys: Rows): SQL {
 export function storing(schema: string, { past, live }: Batch, { from, to, offsets, behindMs }: Step): SQL {
   const writes: SQL[] = [];
   for (const { table, rows } of past) if (rows.length > 0) writes.push(insert(schema, table, rows));
-  for (const { table, put, drop } of live) {
-    // A command's row does not change while it is open, and a plain insert costs half as much.
-    const write = table === openCommands ? insert : upsert;
-    if (put.length > 0) writes.push(write(schema, table, put));
+  for (const { table, add, put, drop } of live) {
+    if (add.length > 0) writes.push(insert(schema, table, add));
+    if (put.length > 0) writes.push(upsert(schema, table, put));
     if (drop.length > 0) writes.push(remove(schema, table, drop));
   }
   // It comes first, so that a statement which waits for a rebuild holds no lock on the other tables.

@@ -1,7 +1,7 @@
 // The read-only page. Its files hold no data, so they need no token; what it then asks for does.
 import { readFile } from 'node:fs/promises';
 import * as z from 'zod';
-import { statusOf } from '../audit/status/status.ts';
+import { nowAt, statusOf } from '../audit/status/status.ts';
 import type { Status } from '../contract/api/status.ts';
 import { LIMITS } from '../contract/limits.ts';
 import { at, type Route, route } from '../http/route.ts';
@@ -60,7 +60,7 @@ export const pageRoutes: Route[] = [
     answer: ({ cluster, query }, { model }) =>
       model.read(cluster, query.at, (state): Overview => {
         const { totals, problems } = statusOf(state, {
-          now: query.at ? undefined : Date.now(),
+          now: nowAt(query.at),
           limit: PROBLEMS_OF_A_KIND,
         });
         return { totals, problems, ...topologyOf(state, query) };

@@ -4,6 +4,7 @@ import { byName, compareText, type Node } from '../../cluster/node.ts';
 import { byIndex } from '../../cluster/replica.ts';
 import type { Workload } from '../../cluster/workload.ts';
 import type { Status } from '../../contract/api/status.ts';
+import type { Moment } from '../../contract/moment.ts';
 import { problemsOf } from './problems.ts';
 import { Watch } from './watch.ts';
 
@@ -104,3 +105,9 @@ export function statusOf(cluster: Cluster, { now = cluster.now, limit = DEFAULT_
     },
   };
 }
+
+/** The time of a question about a moment. At a position it is that entry's, which the state knows. */
+export const timeOf = (moment: Moment) => ('time' in moment ? moment.time : undefined);
+
+/** The same for a live cluster, whose present is now. */
+export const nowAt = (moment: Moment | undefined) => (moment ? timeOf(moment) : Date.now());

@@ -16,12 +16,12 @@ export function declare(command: Command) {
     .action(async (options: ReadingOptions & { limit?: number; all?: boolean; check?: boolean }) => {
       const limit = options.all ? ALL : options.limit;
       const status = await ask(options, { path: 'status', query: { limit } }, async (cluster) => {
-        const [{ statusOf }, { parseMoment }] = await Promise.all([
+        const [{ statusOf, timeOf }, { parseMoment }] = await Promise.all([
           import('../../audit/status/status.ts'),
           import('../../contract/moment.ts'),
         ]);
-        const moment = options.at === undefined ? undefined : parseMoment(options.at);
-        return statusOf(cluster, { limit, now: moment && 'time' in moment ? moment.time : undefined });
+        const now = options.at === undefined ? undefined : timeOf(parseMoment(options.at));
+        return statusOf(cluster, { limit, now });
       });
       if (options.check && status.totals.problems > 0) process.exitCode = 1;
       await show(status, options, () => describeStatus(status, options.all ?? false));

@@ -1,18 +1,14 @@
 import * as z from 'zod';
 import { planOf } from '../../audit/plan.ts';
-import { DEFAULT_LIMIT, statusOf } from '../../audit/status/status.ts';
+import { DEFAULT_LIMIT, nowAt, statusOf } from '../../audit/status/status.ts';
 import { Cluster } from '../../cluster/cluster.ts';
 import { commandQuery, whole } from '../../contract/api/commands.ts';
 import { type Plan, plan } from '../../contract/api/plan.ts';
 import { head, status } from '../../contract/api/status.ts';
 import { InputError } from '../../contract/errors.ts';
-import type { Moment } from '../../contract/moment.ts';
 import { inputOf, requireFew } from '../cloudevents.ts';
 import { Sandbox, type Trial } from '../model/sandbox.ts';
 import { at, route } from '../route.ts';
-
-/** At a position, it is the time of that entry. */
-const nowAt = (moment: Moment | undefined) => (moment ? ('time' in moment ? moment.time : undefined) : Date.now());
 
 export const clusterRoutes = [
   route({

@@ -52,6 +52,15 @@ test('what is gone still has its story, to its end', async () => {
   expect([subject.kind, items.at(-1).type, items.at(-1).state]).toEqual(['workload', 'stop', 'succeeded']);
 });
 
+test('an index that no replica has now stands for the one that had it last', async () => {
+  const replaced = entries
+    .flatMap(({ entry }) => entry.steps ?? [])
+    .find(({ type, data }) => type === 'stop' && data.workload === 'db');
+  const { subject, items } = await told(entries, { name: `db/${replaced.data.index}` });
+  expect([subject, items.at(-1).id]).toEqual([{ kind: 'replica', name: replaced.data.replica }, replaced.id]);
+  expect((await told(entries, { name: replaced.data.replica, before: 2 })).items).toEqual([]);
+});
+
 test('an unknown name is told what exists, and an ambiguous one is not guessed at', async () => {
   await expect(told(entries, { name: 'wbe' })).rejects.toThrow('did you mean "web"?');
   await expect(told(entries, { name: 'web/7' })).rejects.toThrow(/unknown replica "web\/7"; did you mean "web\/\d"/);

@@ -1,35 +1,14 @@
 // The story of a cluster, a workload, a replica or a node: what was asked, what was commanded and why, and how it went.
+
 import type { Cluster } from '../../cluster/cluster.ts';
-import type { IssuedCommand, Origin, WorkloadNotice } from '../../contract/entries.ts';
-import type { Identified } from '../../contract/envelope.ts';
 import { NotFound } from '../../contract/errors.ts';
 import type { Subject, Trail } from '../../projector/projection.ts';
+import { type EventItem, eventsOf, type Item, itemsOf } from './items.ts';
 import { countOlder } from './newest.ts';
 import { inWords, type Words } from './phrases.ts';
-import { ambiguous, KINDS, type Kind, lookUp, type Named } from './subject.ts';
+import { type Absent, ambiguous, type Indexed, KINDS, type Kind, lookUp, type Named, type Sought } from './subject.ts';
 
 export const HISTORY_LIMIT = { usual: 50, most: 10_000 };
-
-interface Stamp {
-  position: number;
-  time: string;
-}
-
-/** `sentAt` is the time that the publisher gave it; `time` is when the worker took it. */
-export type EventItem = Stamp & { kind: 'event'; sentAt?: string; actor?: string; origin?: Origin } & Identified;
-
-export type CommandItem = Stamp & {
-  kind: 'command';
-  state: Trail['commands'][number]['state'];
-  /** `by` is the acknowledgement, or the event that made it void. */
-  closed?: Stamp & { by?: EventItem };
-} & IssuedCommand;
-
-export type Item =
-  | EventItem
-  | CommandItem
-  | (Stamp & { kind: 'notice' } & WorkloadNotice)
-  | ({ kind: 'rejection' } & Trail['rejections'][number]);
 
 export interface History {
   cluster: string;
@@ -51,61 +30,54 @@ export interface HistoryRequest {
   limit?: number;
 }
 
+export type TrailQuery = Subject & { until: number; limit: number };
+export type FindTrails = (queries: TrailQuery[]) => Promise<Trail[]>;
+
 /** What a history needs of the state, so that the state need not be held while the trails are found. */
-export function locate(state: Cluster, { name, kind }: HistoryRequest) {
-  const kinds = kind ? [kind] : KINDS;
+export interface Located {
+  cluster: string;
+  position: number;
+  sought: Sought | undefined;
+}
+
+export function locate(state: Cluster, { name, kind }: HistoryRequest): Located {
   const { cluster, position } = state.head;
-  if (name === undefined) return { cluster, position, candidates: [undefined] };
-  const found = lookUp(state, name, kinds);
-  if (!('unknown' in found)) return { cluster, position, candidates: [found] };
-  return { cluster, position, candidates: kinds.map((one): Named => ({ kind: one, name })), ...found };
-}
-
-function itemsOf(trail: Trail, events: Map<number, EventItem>, knownAt: number, until: number): Item[] {
-  const commands = trail.commands.map(({ position, time, command, state, closed }): CommandItem => {
-    const issued = { kind: 'command', position, time, ...command } as const;
-    if (!closed || closed.position > knownAt) return { ...issued, state: 'open' };
-    return { ...issued, state, closed: { ...closed, by: events.get(closed.position) } };
-  });
-  return [
-    ...[...events.values()].filter(({ type, position }) => position <= until && !type.startsWith('command.')),
-    ...trail.rejections.map((rejection): Item => ({ kind: 'rejection', ...rejection })),
-    ...commands,
-    ...trail.notices.map(({ position, time, notice }): Item => ({ kind: 'notice', position, time, ...notice })),
-  ].sort((a, b) => a.position - b.position);
-}
-
-function eventsOf({ events }: Trail): Map<number, EventItem> {
-  return new Map(
-    events.map(({ position, time, event, actor, origin }) => [
-      position,
-      { kind: 'event', position, ...event, time, sentAt: event.time, actor, origin },
-    ]),
-  );
+  return { cluster, position, sought: name === undefined ? undefined : lookUp(state, name, kind ? [kind] : KINDS) };
 }
 
 const isEmpty = ({ commands, events, notices }: Trail) => commands.length + events.length + notices.length === 0;
 
-export async function tellHistory(
-  located: ReturnType<typeof locate>,
-  { name = '', before, limit = HISTORY_LIMIT.usual }: HistoryRequest,
-  trailsOf: (subjects: (Subject & { until: number; limit: number })[]) => Promise<Trail[]>,
-): Promise<History> {
-  const { cluster, position, candidates } = located;
-  const until = Math.min(position, (before ?? Number.POSITIVE_INFINITY) - 1);
-  const trails = await trailsOf(
-    candidates.map((one) => ({ cluster, until, limit, ...(one && { [one.kind]: one.name }) })),
+/** The replica that had the index last, among the workload's newest commands. */
+async function lastHolder({ cluster, position }: Located, { workload, index }: Indexed, find: FindTrails) {
+  const [trail] = await find([{ cluster, workload, until: position, limit: HISTORY_LIMIT.most }]);
+  const held = trail?.commands.flatMap(({ command: { data } }) =>
+    'index' in data && data.index === index ? data.replica : [],
   );
-  const told = trails.map((trail, i) => ({ trail, subject: candidates[i] }));
-  const known = 'unknown' in located ? told.filter(({ trail }) => !isEmpty(trail)) : told;
-  if (known.length > 1)
-    throw ambiguous(
-      name,
-      known.flatMap(({ subject }) => subject ?? []),
-    );
-  if (!known[0]) throw new NotFound('unknown' in located ? located.unknown : undefined);
+  return held?.at(-1);
+}
 
-  const { trail, subject } = known[0];
+/** The state does not know what is gone, so each thing that the name may have been is looked for in the history. */
+async function identify(located: Located, { name, kinds, indexed, unknown }: Absent, find: FindTrails): Promise<Named> {
+  const { cluster, position: until } = located;
+  const trails = await find(kinds.map((kind) => ({ cluster, until, limit: 1, [kind]: name })));
+  const found = kinds.filter((_, i) => trails[i] && !isEmpty(trails[i])).map((kind) => ({ kind, name }));
+  if (found.length > 1) throw ambiguous(name, found);
+  if (found[0]) return found[0];
+  const replica = indexed && (await lastHolder(located, indexed, find));
+  if (replica === undefined) throw new NotFound(unknown);
+  return { kind: 'replica', name: replica };
+}
+
+export async function tellHistory(
+  located: Located,
+  { before = Number.POSITIVE_INFINITY, limit = HISTORY_LIMIT.usual }: HistoryRequest,
+  find: FindTrails,
+): Promise<History> {
+  const { cluster, position, sought } = located;
+  const subject = sought && 'unknown' in sought ? await identify(located, sought, find) : sought;
+  const until = Math.min(position, before - 1);
+  const [trail] = await find([{ cluster, until, limit, ...(subject && { [subject.kind]: subject.name }) }]);
+  if (!trail) throw new TypeError('a query got no trail');
   const events = eventsOf(trail);
   const all = itemsOf(trail, events, position, until);
   const items = all.slice(countOlder(all, limit));

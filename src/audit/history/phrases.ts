@@ -5,7 +5,7 @@ import type { Origin, Why } from '../../contract/entries.ts';
 import { quote } from '../../contract/fields.ts';
 import { because, describeCommand, describeEvent, describeNotice } from '../../simulator/sentences.ts';
 import { targetOf } from '../commands.ts';
-import type { CommandItem, EventItem, Item } from './history.ts';
+import type { CommandItem, EventItem, Item } from './items.ts';
 
 export interface Words {
   summary: string;

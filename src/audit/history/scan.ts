@@ -1,14 +1,15 @@
 // Finds in a ledger what the projection finds by its indexes. It keeps only the newest, so its memory is flat.
+
 import { Cluster } from '../../cluster/cluster.ts';
 import { type Entry, isCommand, isNotice, type Sealed } from '../../contract/entries.ts';
 import type { Subject, Trail } from '../../projector/projection.ts';
 import { type Changes, noChanges } from '../../projector/write/changes.ts';
 import { Recorder } from '../../projector/write/recorder.ts';
+import type { TrailQuery } from './history.ts';
 import { countOlder } from './newest.ts';
 
 type Sent = Trail['events'][number];
 type Issued = Trail['commands'][number];
-type Query = Subject & { until: number; limit: number };
 
 function sentIn(entry: Entry): Sent | undefined {
   if (entry.kind !== 'event') return undefined;
@@ -32,10 +33,10 @@ class Tracker {
   readonly trail: Trail = { commands: [], events: [], notices: [], rejections: [], truncated: false };
   /** The event that closed each kept command. */
   readonly closers = new WeakMap<Issued, Sent>();
-  readonly #query: Query;
+  readonly #query: TrailQuery;
   readonly #open = new Map<string, Issued>();
 
-  constructor(query: Query) {
+  constructor(query: TrailQuery) {
     this.#query = query;
   }
 
@@ -102,7 +103,7 @@ async function eventsAt(ledger: () => AsyncIterable<Sealed[]>, cluster: string, 
 }
 
 /** The trails of some subjects of one cluster. It reads the ledger twice, since a command's causes come before it. */
-export async function scanTrails(ledger: () => AsyncIterable<Sealed[]>, queries: Query[]): Promise<Trail[]> {
+export async function scanTrails(ledger: () => AsyncIterable<Sealed[]>, queries: TrailQuery[]): Promise<Trail[]> {
   const cluster = queries[0]?.cluster ?? '';
   const trackers = queries.map((query) => new Tracker(query));
   const recorder = new Recorder(new Cluster(cluster));

@@ -8,7 +8,7 @@ import { show, table } from '../text.ts';
 
 type Options = ReadingOptions & Omit<HistoryRequest, 'name'>;
 
-function* describe({ cluster, subject, position, items, causes, before }: History): Generator<string> {
+function* describe({ cluster, subject, position, items, causes, before }: History, asked: Options): Generator<string> {
   yield `${subject ? `${subject.kind} ${subject.name} in cluster` : 'cluster'} ${cluster}, up to position ${position}`;
   const rows = [...causes, ...items]
     .sort((a, b) => a.position - b.position)
@@ -16,7 +16,8 @@ function* describe({ cluster, subject, position, items, causes, before }: Histor
       [position, time, summary],
       ...details.map((detail) => [undefined, '', `  ${detail}`]),
     ]);
-  yield* ['', ...(rows.length > 0 ? table(['POSITION', 'TIME', 'WHAT'], rows) : ['Nothing has happened to it.'])];
+  const nothing = asked.before ? `Nothing came before position ${asked.before}.` : 'Nothing has happened to it.';
+  yield* ['', ...(rows.length > 0 ? table(['POSITION', 'TIME', 'WHAT'], rows) : [nothing])];
   if (before !== undefined) yield* ['', `For what came earlier: --before ${before}`];
 }
 
@@ -37,6 +38,6 @@ export function declare(command: Command): void {
       const history = await (from === undefined
         ? connect().json<History>(clusterPath(cluster || 'default', 'history'), { query: { ...request, at } })
         : (await import('../history-offline.ts')).historyFrom(from, options, request));
-      await show(history, options, describe);
+      await show(history, options, () => describe(history, options));
     });
 }

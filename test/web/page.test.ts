@@ -88,7 +88,7 @@ withChromium('the web page', () => {
     await shows(page.locator('.problems'), /No problems/);
     await page.goBack();
     await shows(card(page, 'n1'), /down/);
-    await page.getByLabel('Go to a time').fill('2020-01-01 00:00');
+    await page.getByLabel('Go to a time').fill('2020-01-01 00:00:00 UTC');
     await page.keyboard.press('Enter');
     await shows(card(page, 'n1'), /starting/);
     await page.getByRole('button', { name: 'Go live' }).click();
@@ -107,6 +107,14 @@ withChromium('the web page', () => {
     await server.allot(['send', 'node.cordoned', 'node=n3'], { env: { ALLOT_TOKEN: PUBLISHER } });
     await shows(card(page, 'n3'), /cordoned/);
     await shows(page.locator('.story li').first(), /n3 is cordoned.*sent by ops/s);
+  });
+
+  test('keeps its name on one line on a phone', async () => {
+    const page = await open();
+    await shows(card(page, 'n1'), /up/);
+    const wide = await page.locator('h1').boundingBox();
+    await page.setViewportSize({ width: 380, height: 700 });
+    expect((await page.locator('h1').boundingBox()).height).toBe(wide.height);
   });
 
   test('shows names with markup as text', async () => {

@@ -19,8 +19,8 @@ function Row({ problem }: { problem: Problem }) {
     <li>
       <span class={`badge ${GRAVE.includes(kind) ? 'down' : 'warn'}`}>{kind.replace('-', ' ')}</span>
       <div>
-        {lead ? <Link to={lead}>{message}</Link> : message}
-        {since && <span class="quiet"> since {clock(since)}</span>}
+        {lead ? <Link to={lead}>{message}</Link> : message}{' '}
+        {since && <span class="quiet since">since {clock(since)}</span>}
         {remedies.length > 0 && (
           <details>
             <summary>What clears it</summary>
@@ -61,7 +61,7 @@ export function Problems({ problems, total }: { problems: Problem[]; total: numb
       {isOpen && total > shown.length && (
         <span class="quiet">
           {' '}
-          {number(total - shown.length)} more are listed by <code>allot status --limit</code>
+          {number(total - shown.length)} more are listed by <code>allot status --all</code>
         </span>
       )}
     </section>

@@ -13,6 +13,19 @@ interface Props {
   marks: History['items'];
 }
 
+/** Takes a time as the page shows it. A whole second stands for its end, so it includes what is shown as of then. */
+function momentIn(typed: string): string | undefined {
+  const [, day, minute = '00:00', second = ':00'] =
+    /^(\d{4}-\d\d-\d\d)(?:[ T]+(\d\d:\d\d)(:\d\d)?)?(?: *UTC)?$/i.exec(typed.trim()) ?? [];
+  if (day) return `${day}T${minute}${second}.999Z`;
+  return (
+    typed
+      .trim()
+      .replace(/,(?=\d{3})/g, '')
+      .replace(' ', 'T') || undefined
+  );
+}
+
 export function Timeline({ at, shown, last, marks }: Props) {
   const position = Math.min(last, at === undefined ? last : Number(at) || (shown?.position ?? last));
   const seek = (to: number, passing = false) => go({ at: `${to}` }, { passing });
@@ -46,9 +59,7 @@ export function Timeline({ at, shown, last, marks }: Props) {
       <form
         onSubmit={(event) => {
           event.preventDefault();
-          const typed = String(new FormData(event.currentTarget).get('at')).trim().replace(' ', 'T');
-          // A second that is typed whole stands for its end, so that it includes what the page shows as of then.
-          go({ at: typed.replace(/T\d\d:\d\d$/, '$&:00').replace(/T\d\d:\d\d:\d\d$/, '$&.999Z') || undefined });
+          go({ at: momentIn(String(new FormData(event.currentTarget).get('at'))) });
           event.currentTarget.reset();
         }}
       >

@@ -19,6 +19,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Server } from './server.mjs';
 
 const PATIENCE_MS = 30_000;
+const EXIT = { failed: 1, unknown: 75 };
+
+/** Nothing was changed, or what was begun is undone. Only then may a command be answered as failed. */
+class Failure extends Error {}
 
 const root = resolve(process.argv[2] ?? 'postgres-nodes');
 const nodes = join(root, 'nodes');
@@ -26,7 +30,7 @@ const nodes = join(root, 'nodes');
 const address = join(root, 'primary');
 
 function serverOn(node) {
-  if (!/^\w[\w-]*$/.test(node)) throw new Error(`${JSON.stringify(node)} cannot be the name of a directory`);
+  if (!/^\w[\w-]*$/.test(node)) throw new Failure(`${JSON.stringify(node)} cannot be the name of a directory`);
   return new Server(join(nodes, node));
 }
 
@@ -50,8 +54,7 @@ async function sourceFor(server, { node, index, primaries = [] }) {
   return mayStandAlone ? inRole('primary') : until('a primary', () => inRole('primary'));
 }
 
-async function start(command) {
-  const server = serverOn(command.node);
+async function bringUp(server, command) {
   const source = await sourceFor(server, command);
   server.stop('fast');
   // A former primary may hold writes that its successor never saw, so it is copied anew too.
@@ -63,10 +66,18 @@ async function start(command) {
   await until('it to catch up', () => server.ask(`SELECT pg_last_wal_receive_lsn() >= '${written}'`) === 't');
 }
 
+async function start(command) {
+  const server = serverOn(command.node);
+  await bringUp(server, command).catch((error) => {
+    server.stop('fast');
+    throw new Failure(error.message);
+  });
+}
+
 function promote({ node, epoch }) {
   const [server, record] = [serverOn(node), join(root, 'epoch')];
   const newest = existsSync(record) ? Number(readFileSync(record, 'utf8')) : 0;
-  if (epoch < newest) throw new Error(`epoch ${epoch} is over: a promotion with epoch ${newest} came since`);
+  if (epoch < newest) throw new Failure(`epoch ${epoch} is over: a promotion with epoch ${newest} came since`);
   writeFileSync(record, String(epoch));
   if (server.role !== 'primary') server.promote();
   rmSync(`${address}.new`, { force: true });
@@ -103,6 +114,7 @@ const STEPS = new Map(
   }),
 );
 
+let hasBegun = false;
 try {
   const { type, data } = JSON.parse(await text(process.stdin));
   // PostgreSQL refuses to run as root.
@@ -115,8 +127,10 @@ try {
   if (statSync(nodes).mode & 0o077) throw new Error(`${nodes} must be open to its owner alone`);
   const step = STEPS.get(type);
   if (!step) throw new Error(`this executor cannot ${type}`);
+  hasBegun = true;
   await step(data);
 } catch (error) {
   console.error(error.message);
-  process.exitCode = 1;
+  // A promotion that broke off may have made a primary, so it is run again rather than denied.
+  process.exitCode = hasBegun && !(error instanceof Failure) ? EXIT.unknown : EXIT.failed;
 }

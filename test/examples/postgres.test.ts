@@ -70,6 +70,9 @@ test('a killed primary is fenced, and its standby takes over with every commit',
     'demote b',
     'promote c',
   ]);
-  expect(execute('promote', { node: 'b', epoch: 1 }).stderr).toContain('epoch 1 is over');
+  const outdated = execute('promote', { node: 'b', epoch: 1 });
+  expect([outdated.status, outdated.stderr]).toEqual([1, expect.stringContaining('epoch 1 is over')]);
+  // The server on `a` is down, so this breaks off after it has begun.
+  expect(execute('promote', { node: 'a', epoch: 99 }).status).toBe(75);
   expect(primaryNode()).toBe('c');
 });

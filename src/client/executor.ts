@@ -1,8 +1,9 @@
 // An executor's duties: run open commands in parallel, but one at a time for a replica; check that each is still open
 // just before it runs; never guess an outcome; and keep offering an answer until it is durable.
-import type { CommandType } from '../contract/commands.ts';
+
 import type { CommandMessage } from '../contract/outgoing.ts';
 import { Bell } from '../ledger/bell.ts';
+import { Backlog, subjectOf } from './backlog.ts';
 import { type CommandFilter, type Desk, persist } from './desk.ts';
 
 const POLL_SECONDS = 30;
@@ -11,9 +12,6 @@ const MOST_QUEUED = 100_000;
 const IDS_A_CHECK = 200;
 const ANSWERS_A_BATCH = 1000;
 const ERROR_LENGTH = 1000;
-
-/** A failover waits for these, so they do not wait for a free slot behind long copies. */
-const URGENT: CommandType[] = ['fence', 'promote', 'demote'];
 
 /** Throw it to say that the command could not be carried out, and that what was begun has been undone. */
 export class CommandFailed extends Error {}
@@ -48,11 +46,10 @@ interface Job {
   startedAt: number;
 }
 
-const subjectOf = ({ id, data }: CommandMessage) => ('replica' in data ? `replica ${data.replica}` : id);
 const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
 /** Runs until it is stopped or idle. It outlasts a server that is away, and rejects only if it is refused. */
-export function execute(desk: Desk, carryOut: CarryOut, options: ExecutorOptions = {}): Promise<void> {
+export async function execute(desk: Desk, carryOut: CarryOut, options: ExecutorOptions = {}): Promise<void> {
   return new Executor(desk, carryOut, options).run();
 }
 
@@ -63,7 +60,7 @@ class Executor {
   readonly #source = `allot-exec/${crypto.randomUUID().slice(0, 8)}`;
   /** The ids of all that it has in hand, from their arrival until their answer is durable. */
   readonly #known = new Set<string>();
-  readonly #lanes = { urgent: new Set<CommandMessage>(), usual: new Set<CommandMessage>() };
+  readonly #backlog = new Backlog();
   readonly #running = new Map<string, Job>();
   readonly #answers: { type: string; data: { command: string; error?: string } }[] = [];
   readonly #changed = new Bell();
@@ -76,6 +73,7 @@ class Executor {
 
   constructor(desk: Desk, carryOut: CarryOut, options: ExecutorOptions) {
     const { parallel = 32, graceMs = 15_000, patienceMs = 2000 } = options;
+    if (!(parallel >= 1)) throw new RangeError('parallel must be at least 1');
     this.#desk = desk;
     this.#carryOut = carryOut;
     this.#options = { ...options, parallel, graceMs, patienceMs };
@@ -136,7 +134,7 @@ class Executor {
 
   #enqueue(command: CommandMessage) {
     this.#known.add(command.id);
-    this.#lanes[URGENT.includes(command.type) ? 'urgent' : 'usual'].add(command);
+    this.#backlog.add(command);
     this.#changed.ring();
   }
 
@@ -151,28 +149,11 @@ class Executor {
     return open;
   }
 
-  /** Takes from the lanes what can run now. Each lane has `parallel` slots. */
-  #choose(): CommandMessage[] {
-    const chosen = new Map<string, CommandMessage>();
-    const urgent = [...this.#running.values()].filter(({ command }) => URGENT.includes(command.type)).length;
-    const { parallel } = this.#options;
-    const room = { urgent: parallel - urgent, usual: parallel - (this.#running.size - urgent) };
-    for (const lane of ['urgent', 'usual'] as const) {
-      for (const command of this.#lanes[lane]) {
-        if (room[lane] === 0) break;
-        if (this.#running.has(subjectOf(command)) || chosen.has(subjectOf(command))) continue;
-        chosen.set(subjectOf(command), command);
-        this.#lanes[lane].delete(command);
-        room[lane]--;
-      }
-    }
-    return [...chosen.values()];
-  }
-
   async #dispatch() {
     const { signal } = this.#stopping;
     while (!signal.aborted) {
-      const chosen = this.#choose();
+      const running = [...this.#running.values()].map(({ command }) => command);
+      const chosen = this.#backlog.take(running, this.#options.parallel);
       if (chosen.length === 0) await this.#changed.wait(signal);
       const open = await this.#openAmong(chosen);
       for (const command of chosen) {

@@ -127,3 +127,7 @@ test('when stopped, it answers what finishes in time and leaves the rest open', 
   await execute(desk, carryOut, { signal: stop.signal, parallel: 2, graceMs: 300 });
   expect(desk.outcomes).toEqual(['quick succeeded']);
 });
+
+test('an executor with no slot is refused, rather than left to wait for ever', async () => {
+  await expect(execute(deskWith('a'), async () => {}, { parallel: 0 })).rejects.toThrow('parallel must be at least 1');
+});

@@ -38,8 +38,8 @@ interface Description {
   /** The token must have this scope, or one of these. */
   scope: Scope | Scope[] | 'none';
   summary: string;
-  /** For the description only. */
-  returns?: z.ZodType;
+  /** For the description only: the schema of its JSON, or else its media type. */
+  returns?: z.ZodType | string;
 }
 
 export interface Route extends Description {

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Validator } from '@seriousme/openapi-schema-validator';
+import { Ajv2020 } from 'ajv/dist/2020.js';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { AllotClient } from '../../src/client/index.ts';
 import { status as statusSchema } from '../../src/contract/api/status.ts';
@@ -140,6 +141,21 @@ test('it describes itself, and counts its requests', async () => {
   expect((await get('/metrics')).body).toMatch(
     /allot_http_request_duration_seconds_count{route="\/v1\/events",status="422"} 1/,
   );
+});
+
+test('every endpoint describes its answer, and those of the auditor keep to that', async () => {
+  const { paths } = (await get('/v1/specs/openapi.json')).body;
+  const contentOf = (path) => (paths[path].get ?? paths[path].post).responses[200].content;
+  expect(Object.keys(paths).filter((path) => !contentOf(path))).toEqual([]);
+  await expect.poll(async () => (await get('/v1/clusters/default/history')).status, { timeout: 60_000 }).not.toBe(503);
+  const clusters = (await get('/v1/clusters')).body.map(({ cluster }) => encodeURIComponent(cluster));
+  for (const path of ['/v1/clusters/{cluster}/history', '/v1/comparison']) {
+    const fits = new Ajv2020({ strict: false }).compile(contentOf(path)['application/json'].schema);
+    for (const cluster of clusters) {
+      fits((await get(path.replace('{cluster}', cluster))).body);
+      expect(fits.errors, path).toBeNull();
+    }
+  }
 });
 
 test('SIGTERM ends a long poll, and a restart gives the same commands', async () => {

@@ -6,6 +6,8 @@ import { LIMITS } from '../../contract/limits.ts';
 import { everyLine } from '../../ledger/export.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { at, type Route, route } from '../route.ts';
+import { slowAnswer } from '../slow-answer.ts';
+import { comparison, history } from '../specs/audit-answers.ts';
 
 /** With room for the index in `WORKLOAD/INDEX`. */
 const LONGEST_NAME = LIMITS.nameLength + 11;
@@ -27,6 +29,7 @@ export const auditRoutes: Route[] = [
       before: z.coerce.number().int().min(1).optional().describe('Only what came before this position.'),
       limit: z.coerce.number().int().min(1).max(HISTORY_LIMIT.most).optional().describe('How many of the newest.'),
     },
+    returns: history,
     async answer({ cluster, query }, { model, projection }) {
       const located = await model.read(cluster, query.at, (state) => locate(state, query));
       return tellHistory(located, query, (subjects) => Promise.all(subjects.map((one) => projection.history(one))));
@@ -37,6 +40,7 @@ export const auditRoutes: Route[] = [
     path: '/v1/ledger',
     scope: 'read',
     summary: 'The whole ledger, as JSON Lines. If it cannot be read to its end, the connection is broken off.',
+    returns: 'application/jsonl',
     answer: ({ reply, signal }, { ledger }) =>
       reply.type('application/jsonl').send(Readable.from(exported(ledger), { objectMode: false, signal })),
   }),
@@ -45,6 +49,7 @@ export const auditRoutes: Route[] = [
     path: '/v1/comparison',
     scope: 'read',
     summary: 'Compares every row of the SQL projection with the ledger.',
-    answer: (_, { projection }) => projection.compare(),
+    returns: comparison,
+    answer: ({ reply }, { projection }) => slowAnswer(reply, projection.compare()),
   }),
 ];

@@ -6,6 +6,7 @@ export const healthRoutes = [
     path: '/livez',
     scope: 'none',
     summary: 'Answers 200 while the process runs.',
+    returns: 'text/plain',
     answer: ({ reply }) => reply.send('alive\n'),
   }),
   route({
@@ -13,6 +14,7 @@ export const healthRoutes = [
     path: '/healthz',
     scope: 'none',
     summary: 'Answers 200 when it can take events and answer reads, and else 503.',
+    returns: 'text/plain',
     answer: ({ reply }, { isReady }) => (isReady() ? reply.send('ready\n') : reply.code(503).send('not ready\n')),
   }),
   route({
@@ -20,6 +22,7 @@ export const healthRoutes = [
     path: '/metrics',
     scope: 'read',
     summary: 'Prometheus metrics.',
+    returns: 'text/plain',
     answer: async ({ reply }, { metrics }) => reply.type(metrics.contentType).send(await metrics.metrics()),
   }),
 ];

@@ -23,6 +23,7 @@ export const projectionRoutes = [
     scope: 'admin',
     summary: 'Make the projection again. JSON Lines tell the progress, and the last has `finished` or `error`.',
     body: fields({}),
+    returns: 'application/jsonl',
     answer({ reply }, { projection }) {
       const news = new PassThrough();
       const line = (value: object) => `${JSON.stringify(value)}\n`;

@@ -10,8 +10,11 @@ const problem = z.object({ title: z.string(), status: z.int(), detail: z.string(
 const ref = (name: string) => ({ $ref: `#/components/schemas/${name}` });
 const json = (schema: unknown) => ({ 'application/json': { schema } });
 
-/** What the CloudEvents binding adds to the two endpoints that carry messages. */
-const BINDINGS: Record<string, { parameters?: object[]; requestBody?: object; responses: object }> = {
+const contentOf = (returns: z.ZodType | string) =>
+  typeof returns === 'string' ? { [returns]: { schema: { type: 'string' } } } : json(embedded(returns));
+
+/** What the CloudEvents binding adds to the endpoints that carry messages. */
+const BINDINGS: Record<string, { parameters?: object[]; requestBody?: object; responses?: object }> = {
   '/v1/events': {
     parameters: ['specversion', 'id', 'source', 'type', 'subject', 'time'].map((attribute) => ({
       name: `ce-${attribute}`,
@@ -27,6 +30,9 @@ const BINDINGS: Record<string, { parameters?: object[]; requestBody?: object; re
       },
     },
     responses: { 422: { description: 'The one event was recorded as rejected.', content: json(ref('Receipt')) } },
+  },
+  '/v1/clusters/:cluster/plan': {
+    requestBody: { required: true, content: json({ type: 'array', items: ref('Event') }) },
   },
   '/v1/clusters/:cluster/commands': {
     responses: { 200: { description: 'Success.', content: json({ type: 'array', items: ref('Command') }) } },
@@ -56,7 +62,7 @@ function operation({ path, scope, summary, query, body, returns }: Route) {
     ],
     requestBody: binding?.requestBody ?? (body && { required: true, content: json(embedded(body)) }),
     responses: {
-      200: { description: 'Success.', content: returns && json(embedded(returns)) },
+      200: { description: 'Success.', content: returns && contentOf(returns) },
       ...binding?.responses,
       default: { description: 'Refused.', content: { 'application/problem+json': { schema: ref('Problem') } } },
     },

@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { workloadSpec } from '../../contract/workload.ts';
 import { type Route, route } from '../route.ts';
 import { asyncApi } from './asyncapi.ts';
@@ -27,6 +28,7 @@ export const specRoutes = (routes: () => Route[]) =>
       path: `/v1/specs/${name}.json`,
       scope: 'none',
       summary,
+      returns: z.looseObject({}),
       answer() {
         made ??= make();
         return made;

@@ -18,6 +18,8 @@ interface Hole {
 /** How far a cluster's chain has been read. */
 export interface Chain {
   readonly cluster: string;
+  /** How many lines were its. Unless it is broken, that is its position. */
+  entries: number;
   position: number;
   hash: string;
   time: string;
@@ -61,6 +63,7 @@ export class Links {
     const { cluster, position, prev, time } = sealed.entry;
     const chain = this.#chainOf(cluster);
     if (!chain) return undefined;
+    chain.entries++;
     if (position <= chain.position) return this.#cameLate(chain, position);
     if (position > chain.position + 1) this.#skipped(chain, position);
     else if (prev !== chain.hash) {
@@ -83,7 +86,7 @@ export class Links {
     const known = this.chains.get(cluster);
     if (known) return known;
     if (this.#only !== undefined && cluster !== this.#only) return void this.#others.add(cluster);
-    const chain = { cluster, position: 0, hash: '', time: '', isBroken: false, holes: [] };
+    const chain = { cluster, entries: 0, position: 0, hash: '', time: '', isBroken: false, holes: [] };
     this.chains.set(cluster, chain);
     return chain;
   }
@@ -105,7 +108,9 @@ export class Links {
       return;
     }
     const isNewer = cause.endsWith('needs a newer allot');
-    const message = isNewer ? `it is not of format ${FORMAT}, so it needs a newer allot` : 'it does not match its hash';
+    const damage = line.endsWith('}') ? 'it does not match its hash' : 'its line is cut short';
+    const message = isNewer ? `it is not of format ${FORMAT}, so it needs a newer allot` : damage;
+    chain.entries++;
     this.#fault(chain, isNewer ? 'newer-version' : 'edited', ++chain.position, message);
     chain.hash = hash ?? '';
   }

@@ -17,6 +17,7 @@ export interface ChainOnly {
 
 export interface ClusterReport {
   cluster: string;
+  entries: number;
   position: number;
   hash: string;
   time: string;
@@ -117,10 +118,20 @@ export class Verifier {
     return found;
   }
 
-  #report({ cluster, position, hash, time, isBroken }: Chain): ClusterReport {
+  #report({ cluster, entries, position, hash, time, isBroken }: Chain): ClusterReport {
     const { retrial, isSpoilt, chainOnly } = this.#caseOf(cluster);
     const anchoredTo = isBroken ? 0 : this.#anchors.reach(cluster);
     const owesDecision = !isBroken && !isSpoilt && retrial.owesDecision();
-    return { cluster, position, hash, time, confirmed: retrial.confirmed, chainOnly, anchoredTo, owesDecision };
+    return {
+      cluster,
+      entries,
+      position,
+      hash,
+      time,
+      confirmed: retrial.confirmed,
+      chainOnly,
+      anchoredTo,
+      owesDecision,
+    };
   }
 }

@@ -18,12 +18,21 @@ export const faultAt = (path: string, line: number, cause: string) =>
 export const overLimit = (what: string, bytes: number) =>
   `${what} is larger than the limit of ${formatQuantity('disk', bytes)}B`;
 
+/** The system's refusal in words. Any other error stays as it is. */
+export function fileFault(doing: 'read' | 'write', path: string, cause: unknown): unknown {
+  const [code, words] =
+    (cause instanceof Error && 'errno' in cause && getSystemErrorMap().get(Number(cause.errno))) || [];
+  if (code === undefined) return cause;
+  return new InputError(`cannot ${doing} ${nameOf(path)}: ${code === 'EISDIR' ? 'it is a directory' : words}`, {
+    cause,
+  });
+}
+
 export async function* chunksOf(path: string): AsyncGenerator<Buffer> {
   try {
     yield* path === '-' ? process.stdin : createReadStream(path, { highWaterMark: 1 << 20 });
   } catch (cause) {
-    const known = cause instanceof Error && 'errno' in cause && getSystemErrorMap().get(Number(cause.errno));
-    throw known ? new InputError(`cannot read ${nameOf(path)}: ${known[1]}`, { cause }) : cause;
+    throw fileFault('read', path, cause);
   }
 }
 

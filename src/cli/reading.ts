@@ -10,13 +10,13 @@ export interface ReadingOptions {
   from?: string;
 }
 
-export const clusterOption = () =>
-  new Option('--cluster <name>', 'the cluster (default: "default")').env('ALLOT_CLUSTER');
+export const clusterOption = (meaning = 'the cluster (default: "default")') =>
+  new Option('--cluster <name>', meaning).env('ALLOT_CLUSTER');
 
-export function withReadingOptions(command: Command): Command {
+export function withReadingOptions(command: Command, clusterMeaning?: string): Command {
   return command
     .option('--json', 'print JSON')
-    .addOption(clusterOption())
+    .addOption(clusterOption(clusterMeaning))
     .option('--at <position|time>', 'as it was at a ledger position, or at a time such as 2030-01-01T03:00:00Z')
     .option('--from <file>', 'work offline, on events or an exported ledger; "-" is standard input');
 }

@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
-import { restoreLedger } from '../../src/audit/restore.ts';
+import { restoreLedger } from '../../src/audit/restore/restore.ts';
 import { openKafka } from '../../src/kafka/kafka.ts';
 import { everyLine } from '../../src/ledger/export.ts';
 import { migrateDatabase } from '../../src/projector/migrate.ts';

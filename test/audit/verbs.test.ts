@@ -61,6 +61,20 @@ describe('offline', () => {
     ]);
   });
 
+  test('a refused restore leaves no directory of its own making', async () => {
+    const data = join(scratchDirectory(), 'new');
+    expect((await allot(['restore', '-', '--data', data], { input: damaged })).stderr).toContain('Nothing was changed');
+    expect(existsSync(data)).toBe(false);
+  });
+
+  test.each([
+    [['export', '--from', file, '-o', join(file, 'out')], /^allot: cannot write .*out: not a directory\n$/],
+    [['verify', scratchDirectory()], /^allot: cannot read .*: it is a directory\n$/],
+    [['replay', file, '--since', '15', '--at', '12'], /--since is after --at/],
+  ])('a wrong path or span is refused in words (%#)', async (args, message) => {
+    expect(await allot(args)).toMatchObject({ status: 1, stderr: expect.stringMatching(message) });
+  });
+
   test('replay names the place of a fault in the policy', async () => {
     const policy = scratchFile('policy.yaml', 'statefullGrace: 1m\n');
     expect((await allot(['replay', file, '--policy', policy])).stderr).toMatch(/policy.yaml: .*"statefulGrace"/);
@@ -107,7 +121,12 @@ describe('a restored ledger in serve', () => {
   });
 
   test('tells the history that the file tells', async () => {
-    for (const args of [['web/0', '--at', `${entries.length}`], ['n1', '--at', '20'], ['nobody']]) {
+    for (const args of [
+      ['web/0', '--at', `${entries.length}`],
+      ['n1', '--at', '20'],
+      ['db/0', '--at', `${entries.length}`],
+      ['nobody'],
+    ]) {
       expect(await server.allot(['history', ...args])).toEqual(await allot(['history', ...args, '--from', file]));
     }
   });

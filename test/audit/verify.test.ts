@@ -63,6 +63,12 @@ describe('with the chain left as it was, the position is named of', () => {
     expect(faultsIn(lines.with(failure - 1, lines[failure - 1].replace(from, to)))).toEqual([['edited', failure]]);
   });
 
+  test('a line that is cut short, and the entries that are there are counted', () => {
+    const { findings, clusters } = verified([...lines.slice(2, 5), lines[5].slice(0, -20)]);
+    expect(findings.at(-1)).toMatchObject({ position: 6, message: 'its line is cut short' });
+    expect(clusters).toMatchObject([{ entries: 4, position: 6 }]);
+  });
+
   test('an edited entry whose own hash was recomputed', () => {
     const edited = seal({ ...sealed[failure - 1].entry, actor: 'someone else' });
     expect(faultsIn(lines.with(failure - 1, edited.line))).toEqual([['edited', failure]]);

@@ -77,7 +77,7 @@ function* describe(outcome: ClusterReplay): Generator<string> {
 }
 
 export function declare(command: Command): void {
-  withReadingOptions(command)
+  withReadingOptions(command, 'only this cluster')
     .argument('[file]', 'the same as --from')
     .option('--policy <file>', "policy fields, as JSON or YAML; without it, the recorded policy and today's allocator")
     .option('--since <position|time>', 'take the history up to here as it was')

@@ -1,13 +1,9 @@
-import { existsSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { formatAnchor } from '../../audit/anchors.ts';
-import { type Restoration, type RestoreOptions, restoreLedger } from '../../audit/restore.ts';
+import { restoreDirectory } from '../../audit/restore/directory.ts';
+import { type Restoration, type RestoreOptions, restoreLedger } from '../../audit/restore/restore.ts';
 import { InputError } from '../../contract/errors.ts';
 import type { KafkaSettings } from '../../kafka/settings.ts';
-import { syncNames } from '../../ledger/directory.ts';
-import { FileLedger } from '../../ledger/file.ts';
 import { linesOf } from '../files.ts';
 import { isRegularFile, withCopy } from '../ledger-files.ts';
 import { createLog } from '../log.ts';
@@ -20,33 +16,17 @@ interface Options extends Pick<RestoreOptions, 'waiting'> {
   json?: boolean;
 }
 
-/** It is written beside the empty ledger and then takes its place, so an interrupted restore leaves nothing to run on. */
-async function intoDirectory(directory: string, options: RestoreOptions): Promise<Restoration> {
-  const present = await FileLedger.open(directory);
-  const staging = join(directory, 'restoring');
-  try {
-    if ((await present.end()) > 0) {
-      throw new InputError(`${directory} already holds a ledger; choose another --data. Nothing was changed.`);
-    }
-    await rm(staging, { recursive: true, force: true });
-    const ledger = await FileLedger.open(staging);
-    const restoration = await restoreLedger({ ledger }, options).finally(() => ledger.close());
-    await rm(join(directory, 'snapshots'), { recursive: true, force: true });
-    for (const name of ['snapshots', 'ledger.jsonl']) {
-      if (existsSync(join(staging, name))) await rename(join(staging, name), join(directory, name));
-    }
-    await syncNames(directory);
-    return restoration;
-  } finally {
-    await rm(staging, { recursive: true, force: true });
-    await present.close();
-  }
-}
-
 async function intoKafka(settings: KafkaSettings, options: RestoreOptions): Promise<Restoration> {
   const { openKafka } = await import('../../kafka/kafka.ts');
   const kafka = await openKafka(settings, options.log, {});
   return restoreLedger(kafka, options).finally(() => kafka.close());
+}
+
+function targetOf(data: string | undefined): { place: string; restore(options: RestoreOptions): Promise<Restoration> } {
+  if (data !== undefined) return { place: data, restore: (options) => restoreDirectory(data, options) };
+  const { kafka } = readSettings();
+  if (!kafka) throw new InputError('say where to restore to: --data DIRECTORY, or KAFKA_BROKERS');
+  return { place: `the topic ${kafka.prefix}.ledger`, restore: (options) => intoKafka(kafka, options) };
 }
 
 function* describe({ clusters, waiting }: Restoration, place: string): Generator<string> {
@@ -68,18 +48,11 @@ export function declare(command: Command): void {
     )
     .option('--json', 'print JSON')
     .action(async (file: string, options: Options) => {
-      const { kafka } = readSettings();
-      const { data, waiting } = options;
-      async function restoreFrom(path: string) {
-        const source = (stage: string) => withProgress(stage, linesOf(path));
-        const terms = { source, waiting, log: createLog('restore', 'warn') };
-        if (data !== undefined) return intoDirectory(data, terms);
-        if (kafka) return intoKafka(kafka, terms);
-        throw new InputError('say where to restore to: --data DIRECTORY, or KAFKA_BROKERS');
-      }
-      const restoration = await ((await isRegularFile(file))
-        ? restoreFrom(file)
-        : withCopy(linesOf(file), restoreFrom));
-      await show(restoration, options, (done) => describe(done, data ?? `the topic ${kafka?.prefix}.ledger`));
+      const { place, restore } = targetOf(options.data);
+      const log = createLog('restore', 'warn');
+      const from = (path: string) =>
+        restore({ source: (stage) => withProgress(stage, linesOf(path)), waiting: options.waiting, log });
+      const restoration = await ((await isRegularFile(file)) ? from(file) : withCopy(linesOf(file), from));
+      await show(restoration, options, () => describe(restoration, place));
     });
 }

@@ -1,4 +1,3 @@
-import { open } from 'node:fs/promises';
 import { type Command, InvalidArgumentError } from 'commander';
 import { COMMAND_TYPES } from '../../contract/command-types.ts';
 import type { CommandType } from '../../contract/commands.ts';
@@ -9,6 +8,7 @@ import { Simulation, type SimulationOptions } from '../../simulator/simulation.t
 import { traceOf } from '../../simulator/trace.ts';
 import { readEventFiles } from '../event-files.ts';
 import { parsedBy } from '../options.ts';
+import { createFile } from '../output.ts';
 import { clusterOption } from '../reading.ts';
 import { write } from '../text.ts';
 import type { Teller } from '../views/story.ts';
@@ -62,10 +62,7 @@ function buffered(
 }
 
 async function ledgerFile(path: string): Promise<Teller> {
-  // Never over an existing file: it could be a real ledger.
-  const file = await open(path, 'wx').catch((error: NodeJS.ErrnoException) => {
-    throw new Error(error.code === 'EEXIST' ? `${path} exists; remove it, or name another file` : error.message);
-  });
+  const file = await createFile(path);
   return buffered(
     ({ line }) => `${line}\n`,
     (text) => file.writeFile(text),

@@ -7,7 +7,7 @@ import type { Comparison } from '../../projector/projection.ts';
 import { linesOf, nameOf } from '../files.ts';
 import { oneFile } from '../ledger-files.ts';
 import { withLiveSystem } from '../live-system.ts';
-import { withProgress } from '../progress.ts';
+import { withClock, withProgress } from '../progress.ts';
 import { counted, show } from '../text.ts';
 
 interface Options {
@@ -27,10 +27,10 @@ const CHAIN_ONLY: Record<ChainOnly['because'], string> = {
   'after-fault': 'after the fault',
 };
 
-function* describeCluster(report: ClusterReport, { decided, sound }: Report): Generator<string> {
-  const { cluster, position, time, confirmed, chainOnly, anchoredTo, owesDecision } = report;
+function* describeCluster(report: ClusterReport, { decided, findings }: Report): Generator<string> {
+  const { cluster, entries, position, time, confirmed, chainOnly, anchoredTo, owesDecision } = report;
   yield '';
-  yield `${cluster}: ${counted(position, 'entry', 'entries')}, the last at ${time}`;
+  yield `${cluster}: ${counted(entries, 'entry', 'entries')}, the last at ${time}`;
   const [events, decisions] = [counted(confirmed.events, 'event'), counted(confirmed.decisions, 'decision')];
   yield decided
     ? `  checked     ${events} admitted again, ${decisions} made again with the same result`
@@ -42,7 +42,8 @@ function* describeCluster(report: ClusterReport, { decided, sound }: Report): Ge
   if (owesDecision)
     yield '  note        a decision is due after the last entry: the worker is behind, or the end is cut off';
   if (anchoredTo > 0) yield `  anchored    ${positions(1, anchoredTo)}`;
-  if (!sound) return;
+  // Wrong rows in Postgres say nothing against the ledger's head.
+  if (findings.some(({ kind }) => kind !== 'projection')) return;
   if (anchoredTo < position) {
     yield `  no anchor   ${positions(anchoredTo + 1, position)}: a rewrite that obeys every rule would not show`;
   }
@@ -51,7 +52,7 @@ function* describeCluster(report: ClusterReport, { decided, sound }: Report): Ge
 
 function* describe(report: Report): Generator<string> {
   const { sound, faults, findings, clusters, projection } = report;
-  const entries = clusters.reduce((sum, { position }) => sum + position, 0);
+  const entries = clusters.reduce((sum, cluster) => sum + cluster.entries, 0);
   if (sound) yield `Sound: ${counted(entries, 'entry', 'entries')} in ${counted(clusters.length, 'cluster')}.`;
   else yield `NOT SOUND: ${counted(faults, 'fault')}.`;
   for (const finding of findings) yield `  ${describeFinding(finding)}`;
@@ -78,11 +79,20 @@ async function ofFile(verifier: Verifier, path: string): Promise<Report> {
   throw new InputError(`${nameOf(path)} holds no ledger entry; \`allot export\` and \`simulate --ledger\` write them`);
 }
 
+function withWayAround(cause: Error): never {
+  throw new Error(`${cause.message}\nPostgres could not be compared with the ledger; --no-compare leaves it out.`, {
+    cause,
+  });
+}
+
 function ofLiveSystem(verifier: Verifier, compares: boolean): Promise<Report> {
   return withLiveSystem('verify', async (system) => {
     await read(verifier, system.lines());
     // Rows can be judged only by a ledger that can be trusted.
-    const projection = compares && verifier.isSoundSoFar ? await system.compare() : undefined;
+    const projection =
+      compares && verifier.isSoundSoFar
+        ? await withClock('comparing Postgres', system.compare()).catch(withWayAround)
+        : undefined;
     const differences = projection?.differences.map((message): Finding => ({ kind: 'projection', message }));
     return { ...verifier.finish(differences), projection };
   });

@@ -1,17 +1,17 @@
 // Loads an export into an empty ledger of any kind and partition count, with the snapshots that index it.
 
 import type { Logger } from 'pino';
-import type { Entry, Sealed } from '../contract/entries.ts';
-import { readEvent } from '../contract/envelope.ts';
-import { InputError } from '../contract/errors.ts';
-import { quote } from '../contract/fields.ts';
-import type { Ledger, Writer } from '../ledger/ledger.ts';
-import type { Inbox, Ports } from '../worker/ports.ts';
-import { lengthOf, type Progress, recover, SNAPSHOT_BYTES } from '../worker/recovery.ts';
-import type { Worker } from '../worker/worker.ts';
-import { describeFinding } from './findings.ts';
-import { entriesIn } from './lines.ts';
-import { type ClusterReport, Verifier } from './verify.ts';
+import type { Sealed } from '../../contract/entries.ts';
+import { InputError } from '../../contract/errors.ts';
+import { quote } from '../../contract/fields.ts';
+import type { Ledger, Writer } from '../../ledger/ledger.ts';
+import type { Ports } from '../../worker/ports.ts';
+import { lengthOf, type Progress, recover, SNAPSHOT_BYTES } from '../../worker/recovery.ts';
+import type { Worker } from '../../worker/worker.ts';
+import { describeFinding } from '../findings.ts';
+import { entriesIn } from '../lines.ts';
+import { type ClusterReport, Verifier } from '../verify.ts';
+import { inputSpan, type Taken, type Waiting } from './input.ts';
 
 /** Stands for the input offset until the last commit. A worker refuses a ledger that ends with it. */
 const UNFINISHED = -1;
@@ -21,8 +21,8 @@ const PAST_THE_END = Number.MAX_SAFE_INTEGER;
 export interface RestoreOptions {
   /** The export's lines, from the start each time: once to check them, and once to write them. */
   source(stage: 'checking' | 'writing'): AsyncIterable<string[]>;
-  /** What becomes of waiting input that the export cannot account for. Without it, such input is refused. */
-  waiting?: 'read' | 'skip';
+  /** Without it, input that the export cannot account for is refused. */
+  waiting?: Waiting;
   log: Logger;
 }
 
@@ -33,7 +33,6 @@ export interface Restoration {
 }
 
 type Target = Pick<Ports, 'ledger'> & Partial<Pick<Ports, 'inbox' | 'outbox'>>;
-type Taken = Extract<Entry, { kind: 'event' | 'rejection' }>;
 
 interface Part {
   partition: number;
@@ -68,35 +67,6 @@ async function inspect(lines: AsyncIterable<string[]>, parts: Part[]) {
   if (fault) throw new InputError(`the export is not sound: ${describeFinding(fault)}. Nothing was changed.`);
   if (clusters.length === 0) throw new InputError('the export holds no entries');
   return { clusters, lastTaken };
-}
-
-/** The offset after an input, if this is the topic that it came from. A name would not tell: topics are made anew. */
-async function offsetPast(inbox: Inbox, end: number, { origin, event }: Taken): Promise<number | undefined> {
-  const offset = origin?.via === 'kafka' ? Number(origin.offset) : end;
-  if (offset >= end) return undefined;
-  const reading = new AbortController();
-  try {
-    for await (const { arrivals, next } of inbox.read(offset, reading.signal)) {
-      if (next <= offset) continue;
-      const found = readEvent(arrivals.find((arrival) => arrival.offset === offset)?.input.event);
-      const { id, source } = found.ok ? found.event : found;
-      return arrivals[0]?.offset === offset && id === event.id && source === event.source ? offset + 1 : undefined;
-    }
-  } finally {
-    reading.abort();
-  }
-}
-
-/** Reading old input again would repeat it, and skipping new input would lose it, so neither is guessed. */
-async function inputSpan(inbox: Inbox | undefined, last: Taken | undefined, waiting: RestoreOptions['waiting']) {
-  const end = (await inbox?.end()) ?? 0;
-  if (!inbox || end === 0 || waiting === 'skip') return { from: end, end };
-  const from = (last && (await offsetPast(inbox, end, last))) ?? (waiting === 'read' ? 0 : undefined);
-  if (from !== undefined) return { from, end };
-  throw new InputError(
-    'the events topic holds events, and the export does not tell whether it has taken them. Say `--waiting read` ' +
-      'if they are new, or `--waiting skip` if they are old. Nothing was changed.',
-  );
 }
 
 async function append(

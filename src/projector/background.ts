@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
 import type { LedgerReader } from '../ledger/ledger.ts';
+import { Backoff } from './backoff.ts';
 import {
   type Location,
   type Projection,
@@ -10,16 +11,15 @@ import {
   QUERY_LIMITS,
   QueryError,
   type RebuildProgress,
-  tooSlow,
 } from './projection.ts';
 import { startThread, type Thread } from './thread/host.ts';
 import { Monitor } from './thread/monitor.ts';
 import type { Reply, ThreadCalls } from './thread/protocol.ts';
+import { Runaway, watchStatement } from './thread/runaway.ts';
 
-const RESTART_MS = { first: 250, longest: 60_000 };
+const RESTART_MS = { first: 500, longest: 60_000 };
 /** Ending the thread loses nothing, so a close does not wait long for it. */
 const CLOSE_MS = 5000;
-const WATCH_MS = 100;
 
 export interface Starting {
   ledger: LedgerReader;
@@ -31,35 +31,17 @@ export interface Starting {
   queryTimeoutMs?: number;
 }
 
-/** Nothing interrupts a statement in PGlite but the end of its thread, after which it recovers from its log. */
-class Runaway extends Error {
-  statement = '';
-}
-
-function watchStatement(statement: string, timeoutMs: number, stop: (reason: Runaway) => void): NodeJS.Timeout {
-  const [began, memory] = [Date.now(), process.memoryUsage.rss()];
-  const watch = setInterval(() => {
-    const isGreedy = process.memoryUsage.rss() - memory > QUERY_LIMITS.embeddedMemoryBytes;
-    if (!isGreedy && Date.now() - began <= timeoutMs) return;
-    clearInterval(watch);
-    const problem = isGreedy ? 'the query took too much memory and was stopped' : tooSlow(timeoutMs);
-    stop(Object.assign(new Runaway(problem), { statement }));
-  }, WATCH_MS);
-  return watch;
-}
-
 export function startProjection(starting: Starting): Projection & { isReady(): boolean } {
   const { ledger, store, log, metrics, project = true, queryTimeoutMs = QUERY_LIMITS.timeoutMs } = starting;
   const monitor = new Monitor(log, project ? metrics : undefined);
   const closing = new AbortController();
   const listeners = new Map<number, (progress: RebuildProgress) => void>();
+  const backoff = new Backoff(RESTART_MS);
   let lastListener = 0;
-  let delay = RESTART_MS.first;
   let watch: NodeJS.Timeout | undefined;
   let thread = start();
 
   function start(): Thread {
-    const began = Date.now();
     const started = startThread(
       ledger,
       { store, project, queryTimeoutMs, partitions: ledger.partitions },
@@ -78,8 +60,7 @@ export function startProjection(starting: Starting): Projection & { isReady(): b
       if (cause instanceof Runaway) log.warn({ problem: cause.message }, 'restarting the embedded database');
       else {
         monitor.hear({ state: 'failing', problem: cause.message });
-        delay = Date.now() - began > RESTART_MS.longest ? RESTART_MS.first : Math.min(delay * 2, RESTART_MS.longest);
-        await sleep(delay, undefined, { signal: closing.signal }).catch(() => {});
+        await backoff.wait(closing.signal);
       }
       if (!closing.signal.aborted) thread = start();
     });

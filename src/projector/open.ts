@@ -1,18 +1,15 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type LedgerReader, SetupError } from '../ledger/ledger.ts';
 import { type Location, type Projection, ProjectionUnavailable, QUERY_LIMITS, QueryError } from './projection.ts';
 import { compare } from './read/compare.ts';
+import { catchesUp } from './read/current.ts';
 import { history } from './read/history.ts';
 import { guardedQuery } from './read/query.ts';
-import { progress } from './schema.ts';
+import { openStore } from './store/open.ts';
 import { type Database, messageOf, type Store } from './store/store.ts';
 import { follow, type Report } from './write/follow.ts';
-import { endsOf, reaches } from './write/projector.ts';
-import { rebuild } from './write/rebuild.ts';
+import { rebuild, UNDER_WAY } from './write/rebuild.ts';
 
-const CATCH_UP = { patienceMs: 5000, pollMs: 20 };
-
-export interface Opening {
+interface Opening {
   ledger: LedgerReader;
   store: Location;
   queryTimeoutMs?: number;
@@ -20,28 +17,9 @@ export interface Opening {
   onUserStatement?(text: string | undefined): void;
 }
 
-export interface OpenProjection extends Projection {
+interface OpenProjection extends Projection {
   /** Runs the projector until `close`. */
   follow(report: (report: Report) => void): Promise<void>;
-}
-
-async function openStore(location: Location): Promise<Store> {
-  if ('url' in location) return (await import('./store/postgres.ts')).openPostgres(location.url);
-  return (await import('./store/pglite.ts')).openPglite(location.directory);
-}
-
-/** Waits a little for the tables to hold what the ledger holds now, so that a publisher reads its own events. */
-async function catchesUp(db: Database, ledger: LedgerReader, isChecked: () => boolean): Promise<boolean> {
-  const deadline = Date.now() + CATCH_UP.patienceMs;
-  const ends = await Promise.race([endsOf(ledger), sleep(CATCH_UP.patienceMs, undefined, { ref: false })]).catch(
-    () => {},
-  );
-  for (; ends; await sleep(CATCH_UP.pollMs)) {
-    const [stored] = await db.select({ offsets: progress.offsets }).from(progress);
-    if (isChecked() && reaches(stored?.offsets ?? [], ends)) return true;
-    if (Date.now() > deadline) break;
-  }
-  return false;
 }
 
 /** Refuses work past a number at once, rather than queueing it. */
@@ -63,7 +41,7 @@ export function projectionOn(store: Store, opening: Omit<Opening, 'store'>): Ope
   const stop = closing.signal;
   const tasks = new Set<Promise<unknown>>();
   const querying = gate(QUERY_LIMITS.atOnce, `${QUERY_LIMITS.atOnce} queries are running already; try again`);
-  const rebuilding = gate(1, 'another rebuild is under way');
+  const rebuilding = gate(1, UNDER_WAY);
 
   // Until a projector has resumed, the stored offsets might be another ledger's.
   let isChecked = true;
@@ -112,7 +90,7 @@ export function projectionOn(store: Store, opening: Omit<Opening, 'store'>): Ope
     rebuild: (onProgress) =>
       rebuilding(async () => {
         await store.migrate().catch((error) => Promise.reject(new SetupError(messageOf(error))));
-        await connected((db) => rebuild(db, ledger, stop, onProgress), { once: true });
+        await connected((db) => rebuild(db, { store, ledger, stop, onProgress }), { once: true });
       }),
     async close() {
       closing.abort();

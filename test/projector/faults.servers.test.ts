@@ -124,6 +124,29 @@ withPostgres('the projector on a server', () => {
     await expect.poll(() => second.reports.at(-1)?.state, { timeout: 30_000 }).toBe('projecting');
   });
 
+  test('a function that waits for the swap of a rebuild sees all that was seen before', async () => {
+    const { store, ledger, author, play } = await begin(6);
+    const projection = project(store, ledger);
+    await projection.caughtUp();
+    // The old tables get ahead after each of the rebuild's first two passes, and are halted for its third.
+    let passes = 0;
+    const read = ledger.read.bind(ledger);
+    ledger.read = async function* (partition, from, follow) {
+      yield* read(partition, from, follow);
+      if (follow || ++passes > 2) return;
+      await play(10);
+      await projection.caughtUp();
+    };
+    const head = async () => (await administer(store, `select allot.head_of('default')::int as head`))[0].head;
+    const heads = [];
+    let isDone = false;
+    const rebuilt = projection.rebuild(() => {}).finally(() => (isDone = true));
+    while (!isDone) heads.push(await head());
+    await rebuilt;
+    expect(heads).toEqual(heads.toSorted((a, b) => a - b));
+    expect(heads.at(-1)).toBe(author.cluster().head.position);
+  });
+
   test('a member of allot_reader reads every view and the past, also after a rebuild, and nothing else', async () => {
     const { url, store, ledger } = await begin(7);
     const projection = project(store, ledger);

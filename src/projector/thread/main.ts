@@ -45,7 +45,8 @@ try {
   const projection = await opened;
   if (project) await projection.follow((report) => host.report.asEvent(report));
 } catch (error) {
+  if ('url' in store) throw error;
   // This ends the thread. The next one begins with an empty database, and fills it from the ledger.
-  if ('directory' in store) await distrust(store.directory);
+  await distrust(store.directory);
   throw new Error(`${messageOf(error)}; making the database again from the ledger`);
 }

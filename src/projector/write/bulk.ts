@@ -1,5 +1,5 @@
 // Pieces of SQL that move many rows at once, derived from the schema.
-import { getTableColumns, type SQL, sql } from 'drizzle-orm';
+import { getTableColumns, getTableName, type SQL, sql } from 'drizzle-orm';
 import { getTableConfig, type PgColumn, type PgTable } from 'drizzle-orm/pg-core';
 import { arrayOf, ELEMENTS, type Element, encodeRun } from './arrays.ts';
 
@@ -9,7 +9,7 @@ export const RUN_ROWS = 1000;
 export const list = (parts: SQL[]) => sql.join(parts, sql`, `);
 export const columnsOf = (table: PgTable): PgColumn[] => getTableConfig(table).columns;
 export const tableIn = (schema: string, table: PgTable) =>
-  sql`${sql.identifier(schema)}.${sql.identifier(getTableConfig(table).name)}`;
+  sql`${sql.identifier(schema)}.${sql.identifier(getTableName(table))}`;
 
 export const columnList = (columns: PgColumn[], of?: string) =>
   sql.raw(columns.map(({ name }) => (of ? `${of}."${name}"` : `"${name}"`)).join(', '));

@@ -1,8 +1,8 @@
 // Keeps the tables up to date for as long as the process runs, whatever happens to the database.
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'drizzle-orm';
 import type { LedgerReader } from '../../ledger/ledger.ts';
+import { Backoff, pause } from '../backoff.ts';
 import { progress, SCHEMA } from '../schema.ts';
 import { type Database, isDamage, messageOf, type Store } from '../store/store.ts';
 import { Overtaken, Projector, type Status } from './projector.ts';
@@ -20,8 +20,6 @@ interface Following {
   stop: AbortSignal;
   report(report: Report): void;
 }
-
-const pause = (ms: number, signal: AbortSignal) => sleep(ms, undefined, { signal }).catch(() => {});
 
 /** This only saves work. What makes two projectors safe is that each write compares the mark. */
 async function isTaken(db: Database, writer: string): Promise<boolean> {
@@ -53,18 +51,18 @@ export async function follow(following: Following) {
   const { store, stop, report } = following;
   // The data directory's lock admits one process, which need not wait for its predecessor to time out.
   const writer = store.embedded ? 'embedded' : randomUUID();
-  for (let delay = RETRY_MS.first; !stop.aborted; delay = Math.min(delay * 2, RETRY_MS.longest)) {
-    const began = Date.now();
+  const backoff = new Backoff(RETRY_MS);
+  while (!stop.aborted) {
     try {
       await store.migrate();
       await store.connected((db) => project(db, writer, following));
     } catch (error) {
       const isForeign = error instanceof OtherLedger;
       if (store.embedded && (isForeign || isDamage(error))) throw error;
-      if (error instanceof Overtaken || Date.now() - began > RETRY_MS.longest * 2) delay = RETRY_MS.first;
       const mend = isForeign ? '; check DATABASE_URL, or replace its rows with `allot rebuild`' : '';
-      if (!(error instanceof Overtaken)) report({ state: 'failing', problem: messageOf(error) + mend });
-      await pause(delay, stop);
+      if (error instanceof Overtaken) backoff.reset();
+      else report({ state: 'failing', problem: messageOf(error) + mend });
+      await backoff.wait(stop);
     }
   }
 }

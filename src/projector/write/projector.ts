@@ -2,6 +2,7 @@ import { setImmediate as turn } from 'node:timers/promises';
 import { Bell } from '../../ledger/bell.ts';
 import { unseal } from '../../ledger/chain.ts';
 import type { LedgerReader } from '../../ledger/ledger.ts';
+import { endsOf, reaches } from '../offsets.ts';
 import type { Database } from '../store/store.ts';
 import type { Batch, Recording } from './recording.ts';
 import type { Start } from './resume.ts';
@@ -36,11 +37,6 @@ interface Cut {
   batch: Batch;
   offsets: number[];
 }
-
-export const endsOf = (ledger: LedgerReader) =>
-  Promise.all(Array.from({ length: ledger.partitions }, (_, partition) => ledger.end(partition)));
-
-export const reaches = (offsets: number[], ends: number[]) => ends.every((end, i) => (offsets[i] ?? 0) >= end);
 
 /** Folds the next batches while the last is being stored. After an error it must be dropped. */
 export class Projector {

@@ -1,115 +1,28 @@
-// Fills a second set of tables, then points the views at it. Their grants, and views that users made on them, stay.
+// Fills a second set of tables from the whole ledger, and lets it take over once it has caught up.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'drizzle-orm';
-import { getTableConfig } from 'drizzle-orm/pg-core';
 import type { LedgerReader } from '../../ledger/ledger.ts';
+import { endsOf } from '../offsets.ts';
 import { QueryError, type RebuildProgress } from '../projection.ts';
-import { progress, SCHEMA } from '../schema.ts';
-import { codeOf, type Database, LOCKS, rowsOf } from '../store/store.ts';
-import { LIVE, PAST } from './changes.ts';
-import { endsOf, Projector } from './projector.ts';
+import { type Database, LOCKS, rowsOf, type Store } from '../store/store.ts';
+import { copyTables, dropTables, NEXT, takeOver } from './next-tables.ts';
+import { Projector } from './projector.ts';
 import { beginning } from './resume.ts';
 
-const [CURRENT, NEXT, OLD] = [SCHEMA, 'allot_next', 'allot_old'];
-const TABLES = [progress, ...Object.values(LIVE), ...Object.values(PAST)].map((table) => getTableConfig(table).name);
-/** Readers queue behind a swap that waits for a lock, so it soon gives way and tries again. */
-const LOCK_TIMEOUT = '200ms';
-/** A lock timeout, or a deadlock. */
-const GAVE_WAY = ['55P03', '40P01'];
+export const UNDER_WAY = 'another rebuild is under way';
 
-const tablesIn = (schema: string) => TABLES.map((table) => `${schema}.${table}`).join(', ');
 const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
 
-async function runAll(db: Database, statements: string[]) {
-  for (const statement of statements) await db.execute(sql.raw(statement));
+interface Rebuilding {
+  store: Store;
+  ledger: LedgerReader;
+  stop: AbortSignal;
+  onProgress(progress: RebuildProgress): void;
 }
 
-/** The catalog is the model, so the new tables are whatever the migrations made, under the same names. */
-async function copyTables(db: Database) {
-  await runAll(db, [`drop schema if exists ${NEXT} cascade`, `create schema ${NEXT}`]);
-  const later: string[] = [];
-  for (const table of TABLES) {
-    const [from, to] = [`${CURRENT}.${table}`, `${NEXT}.${table}`];
-    const parts = await rowsOf<{ early: boolean; statement: string }>(
-      db,
-      sql`select true as early, format('alter table %s add constraint %I %s', ${to}::text, conname,
-            pg_get_constraintdef(oid)) as statement
-          from pg_constraint where conrelid = ${from}::text::regclass and contype = 'p'
-          union all select true, format('alter table %s owner to %s', ${to}::text, relowner::regrole)
-          from pg_class where oid = ${from}::text::regclass
-          union all select false, replace(pg_get_indexdef(indexrelid), ${` ON ${from} `}::text, ${` ON ${to} `}::text)
-          from pg_index where indrelid = ${from}::text::regclass and not indisprimary`,
-    );
-    await runAll(db, [`create table ${to} (like ${from} including all excluding indexes)`]);
-    for (const { early, statement } of parts) early ? await runAll(db, [statement]) : later.push(statement);
-    later.push(`analyze ${to}`);
-  }
-  await runAll(db, [`insert into ${NEXT}.progress default values`]);
-  return later;
-}
-
-const viewsOf = (db: Database) =>
-  rowsOf<{ lock: string; define: string }>(
-    db,
-    // LOCK would take a view's tables with it. This changes nothing, and locks the view alone.
-    sql`select format('alter view %s owner to %s', oid::regclass, relowner::regrole) as lock,
-          format('create or replace view %s as %s', oid::regclass, pg_get_viewdef(oid)) as define
-        from pg_class where relkind = 'v' and relnamespace = 'allot'::regnamespace order by oid desc`,
-  );
-
-/**
- * A reader that holds one view while it waits for another would thwart every try. So a lock that timed out is noted
- * in `contended`, and is taken first the next time.
- */
-async function swap(db: Database, contended: string[]) {
-  await runAll(db, [`set local lock_timeout = '${LOCK_TIMEOUT}'`, `set local search_path = pg_catalog`]);
-  const views = await viewsOf(db);
-  const locks = [...views.map(({ lock }) => lock), ...TABLES.map((table) => `lock table ${CURRENT}.${table}`)];
-  for (const lock of new Set([...contended, ...locks])) {
-    await runAll(db, [lock]).catch((error) => {
-      contended.unshift(lock);
-      throw error;
-    });
-  }
-  await runAll(db, [
-    // The projector that had the old tables may go on with the new ones at once.
-    `update ${NEXT}.progress set writer = coalesce((select writer from ${CURRENT}.progress), ''),
-       seen_at = (select seen_at from ${CURRENT}.progress)`,
-    `create schema ${OLD}`,
-    ...TABLES.map((table) => `alter table ${CURRENT}.${table} set schema ${OLD}`),
-    ...TABLES.map((table) => `alter table ${NEXT}.${table} set schema ${CURRENT}`),
-    ...views.map(({ define }) => define),
-    `drop table ${tablesIn(OLD)}`,
-    `drop schema ${OLD}, ${NEXT}`,
-  ]);
-}
-
-/** Halts the old tables and passes them before the swap, so that no reader sees time run backwards. */
-function takeOver(db: Database, catchUp: (db: Database) => Promise<void>, contended: string[]): Promise<boolean> {
-  return db.transaction(async (outer) => {
-    await runAll(outer, [
-      // This blocks only autovacuum, which gives way after a longer wait than the swap allows.
-      `lock table ${tablesIn(CURRENT)}, ${tablesIn(NEXT)} in share update exclusive mode`,
-      `lock table ${CURRENT}.progress in exclusive mode`,
-    ]);
-    await catchUp(outer);
-    return outer
-      .transaction((inner) => swap(inner, contended))
-      .then(
-        () => true,
-        (error) => (GAVE_WAY.includes(codeOf(error)) ? false : Promise.reject(error)),
-      );
-  });
-}
-
-export async function rebuild(
-  db: Database,
-  ledger: LedgerReader,
-  stop: AbortSignal,
-  onProgress: (progress: RebuildProgress) => void,
-) {
+export async function rebuild(db: Database, { store, ledger, stop, onProgress }: Rebuilding) {
   const [lock] = await rowsOf<{ held: boolean }>(db, sql`select pg_try_advisory_lock(${LOCKS.rebuild}) as held`);
-  if (!lock?.held) throw new QueryError('another rebuild is under way');
+  if (!lock?.held) throw new QueryError(UNDER_WAY);
   const total = sum(await endsOf(ledger));
   const projector = new Projector(beginning(ledger), {
     ledger,
@@ -121,16 +34,19 @@ export async function rebuild(
     await projector.run(on, stop, { follow: false });
     stop.throwIfAborted();
   }
+  // A function that waits for the swap reads as of its own start, so the last rows must be committed before the swap
+  // begins. An embedded database has no second connection to do that on, and no such reader.
+  const pass = (halting: Database) => (store.embedded ? catchUp(halting) : store.connected(catchUp));
   try {
-    const indexes = await copyTables(db);
+    const tables = await copyTables(db);
     await catchUp(db);
-    await runAll(db, indexes);
+    await tables.finish();
     await catchUp(db);
     const contended: string[] = [];
-    while (!(await takeOver(db, catchUp, contended))) await sleep(1000, undefined, { signal: stop });
+    while (!(await takeOver(db, pass, contended))) await sleep(1000, undefined, { signal: stop });
   } finally {
     // If the connection is gone, so is the lock, and the next rebuild drops the tables.
-    const tidy = [`drop schema if exists ${NEXT} cascade`, `select pg_advisory_unlock(${LOCKS.rebuild})`];
-    await runAll(db, tidy).catch(() => {});
+    await dropTables(db).catch(() => {});
+    await db.execute(sql`select pg_advisory_unlock(${LOCKS.rebuild})`).catch(() => {});
   }
 }

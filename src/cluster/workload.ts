@@ -55,7 +55,7 @@ export interface WorkloadRecord {
   /** The nodes of its primaries, and their epoch, as last announced. */
   announced: { nodes: string[]; epoch: number };
   provisionRetry: Retry | undefined;
-  /** The voluntary commands that no event asked for, in the hour that began with the first of them. */
+  /** Its preemptions, and its voluntary commands that no event asked for, in the hour that began with the first of them. */
   unrest: { until: number; commands: number } | undefined;
   /** The allocator threw on it. */
   fault: string | undefined;

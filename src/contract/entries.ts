@@ -40,7 +40,8 @@ export type WorkloadNotice = Extract<Notice, { type: `workload.${string}` }>;
 /** Steps that tell no one anything, but bind later decisions. */
 export type Memo =
   | RebalanceMemo
-  | { type: 'room.held'; data: { workload: string; node: string; withRole: boolean } }
+  /** `preempts`: replicas are stopped for it. */
+  | { type: 'room.held'; data: { workload: string; node: string; withRole: boolean; preempts?: true } }
   | { type: 'room.released'; data: { workload: string; node: string } }
   | { type: 'spares.chosen'; data: { nodes: string[] } }
   /** The allocator threw. The workload, or else the cluster, is set aside until an event about it. */

@@ -108,3 +108,25 @@ story(
   ['move slow y2>small (make-room)', 'stop low x3 (preempted)', '1m start web y2', '1m start web x3'],
   { takes: { move: '1m' } },
 );
+
+story(
+  'a replica that must be apart from standbys does not enter room that is held for one',
+  [
+    [node('n1'), deploy('low', { resources: { cpu: 8 } }), on('low', 'n1')],
+    deploy('agent', { priority: 2 }),
+    deploy('web', { priority: 1, resources: { memory: '1Gi' }, require: [{ apart: 'agent', role: 'standby' }] }),
+  ],
+  ['stop low n1 (preempted)', 'start agent n1'],
+);
+
+test('a workload that preempts again and again rests for the remainder of the hour', () => {
+  const flap = (name) => [later('10s'), about('node.failed', name), later('10s'), about('node.recovered', name)];
+  const { commands } = play([
+    [node('n1', cores(1)), node('n2', cores(1)), deploy('low'), deploy('web', { priority: 1 })],
+    Array.from({ length: 60 }, () => [flap('n1'), flap('n2')]),
+    [later('1h'), flap('n1'), flap('n2')],
+  ]);
+  const times = commands.filter(({ data }) => data.reason === 'preempted').map(({ after }) => after / 3_600_000);
+  expect(times.filter((hours) => hours < 1)).toHaveLength(48);
+  expect(times.at(-1)).toBeGreaterThan(1);
+});

@@ -173,7 +173,7 @@ function byPreempting(request: Request, nodes: Node[]): Clearing | undefined {
 export function findClearing(request: Request, { moves } = { moves: true }): Clearing | undefined {
   const { context, subject, grains, rules, terms } = request;
   const { priority } = subject.spec;
-  const mayPreempt = context.reach.mightPreempt(priority);
+  const mayPreempt = context.reach.mightPreempt(priority) && !request.survey.backoff.rests;
   // Moves take nothing out of a zone for certain, so only stopping a replica helps against the ceiling.
   const isPromising = (asked: Request, node: Node) =>
     (terms.node ?? node) === node &&

@@ -58,11 +58,12 @@ export class Backoff {
     }
   }
 
-  /** It has changed unasked far more often than any remedy takes, so it makes no voluntary change for a while. */
+  /** It has changed unasked far more often than any remedy takes, so for a while it neither does that nor preempts. */
   get rests(): boolean {
     const { workload, context } = this.#subject;
-    const { unrest, copies } = workload;
-    if (!unrest || unrest.commands < MOST_UNREST.base + MOST_UNREST.perCopy * copies.size) return false;
+    const { unrest, copies, holds } = workload;
+    if (!unrest || unrest.commands < MOST_UNREST.base + MOST_UNREST.perCopy * (copies.size + holds.length))
+      return false;
     return !context.watches.hasCome(this.#subject, unrest.until, true);
   }
 

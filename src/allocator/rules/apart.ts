@@ -16,7 +16,7 @@ export const apart: RuleKind<'apart'> = (spec, { context }) => {
       : copy.role !== 'standby' || copy.heir;
   }
 
-  const { near } = neighbours(others, per, counts, { holdsCount: !role });
+  const { near } = neighbours(others, per, counts, { holdsCount: role !== 'primary' });
   return {
     per,
     others,

@@ -32,9 +32,10 @@ export function releaseIdleHolds({ subject }: Survey, draft: Draft) {
 }
 
 /** A standby needs the room for the role as well, as its node's failover reserve. */
-function hold({ workload, role, subject, cluster }: Request, { node }: Clearing, draft: Draft) {
+function hold({ workload, role, subject, cluster }: Request, { node, victims }: Clearing, draft: Draft) {
+  const preempts = victims.some(({ choice }) => !choice) || undefined;
   const withRole = role !== undefined || (subject.reserves && cluster.policy.failoverReserve);
-  draft.note({ type: 'room.held', data: { workload: workload.name, node: node.name, withRole } });
+  draft.note({ type: 'room.held', data: { workload: workload.name, node: node.name, withRole, preempts } });
 }
 
 function displace({ context, workload }: Request, { victims }: Clearing, draft: Draft) {

@@ -71,8 +71,7 @@ function placeGang(task: Task, draft: Draft) {
   }
   awaitPlacesForAll(survey, needs);
   if (holds.length === 0) makeRoomForAll(survey, needs, draft);
-  else if (!holds.some(isClearing))
-    for (const hold of holds) release(hold, draft);
+  else if (!holds.some(isClearing)) for (const hold of holds) release(hold, draft);
 }
 
 /** Takes the task's next step. Says whether that was a plain placement, after which its survey is still good. */

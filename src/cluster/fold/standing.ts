@@ -54,7 +54,8 @@ export function countFailure(cluster: Cluster, { workload, node, replica }: Copy
   cluster.touchWorkload(workload);
 }
 
-const UNASKED: Reason[] = [
+/** The reasons for voluntary commands that no event asked for. */
+export const UNASKED: Reason[] = [
   'breaks-rule',
   'exclusivity',
   'spare',
@@ -67,8 +68,7 @@ const UNASKED: Reason[] = [
 const HOUR_MS = 3_600_000;
 
 /** Rules of different workloads can chase each other round. This count is how the allocator knows to rest. */
-export function countUnrest({ now }: Cluster, workload: Workload, reason: Reason) {
-  if (!UNASKED.includes(reason)) return;
+export function countUnrest({ now }: Cluster, workload: Workload) {
   const { until, commands } = workload.unrest ?? { until: now, commands: 0 };
   workload.unrest = now < until ? { until, commands: commands + 1 } : { until: now + HOUR_MS, commands: 1 };
 }

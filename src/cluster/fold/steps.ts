@@ -10,7 +10,7 @@ import { same } from '../size.ts';
 import type { Workload } from '../workload.ts';
 import { close, forgetIfGone, spendBudget } from './closing.ts';
 import { evolveRebalance, unsettle } from './rebalance.ts';
-import { countUnrest, noteRoleTaken } from './standing.ts';
+import { countUnrest, noteRoleTaken, UNASKED } from './standing.ts';
 
 type ForReplica = Exclude<IssuedCommand, { type: 'fence' | 'provision' }>;
 type Subject = Pick<OpenCommand, 'node' | 'copy' | 'source' | 'before'>;
@@ -128,7 +128,7 @@ function issue(cluster: Cluster, issued: IssuedCommand, entry: Head) {
   const { node, copy, source, before } = subject;
   const command = { issued, entry, node, copy, source, before, stalled: false };
   if (copy && !before) copy.placedAt = entry.position;
-  if (copy && issued.voluntary) countUnrest(cluster, copy.workload, issued.data.reason);
+  if (copy && issued.voluntary && UNASKED.includes(issued.data.reason)) countUnrest(cluster, copy.workload);
   cluster.sequence = issued.sequence;
   if (issued.data.reason !== 'rebalance') unsettle(cluster);
   register(cluster, command);
@@ -168,13 +168,11 @@ function announce(cluster: Cluster, notice: WorkloadNotice, { position }: Head) 
 
 function remember(cluster: Cluster, memo: Memo, entry: Head) {
   switch (memo.type) {
-    case 'room.held':
-      return void addHold(
-        cluster,
-        cluster.workload(memo.data.workload),
-        cluster.node(memo.data.node),
-        memo.data.withRole,
-      );
+    case 'room.held': {
+      const workload = cluster.workload(memo.data.workload);
+      if (memo.data.preempts) countUnrest(cluster, workload);
+      return void addHold(cluster, workload, cluster.node(memo.data.node), memo.data.withRole);
+    }
     case 'room.released': {
       const hold = cluster.workload(memo.data.workload).holds.find(({ node }) => node.name === memo.data.node);
       return dropHold(cluster, hold ?? missing('hold on', memo.data.node));

@@ -10,7 +10,7 @@ import { evolve, nextHead } from '../../src/cluster/evolve.ts';
 import { byName } from '../../src/cluster/node.ts';
 import { restore, snapshot } from '../../src/cluster/snapshot.ts';
 import { randomHistory, seeds } from '../support/histories.ts';
-import { play } from '../support/play.ts';
+import { deploy, later, node, play } from '../support/play.ts';
 
 const asJson = (value) => JSON.parse(JSON.stringify(value));
 
@@ -62,4 +62,13 @@ describe.each(seeds(12))('history %i', (seed) => {
     }
     expect(found).toBeGreaterThan(10);
   });
+});
+
+test('a deploy that only spells its size otherwise is followed as a loaded state would follow it', () => {
+  const resources = { cpu: 1, memory: 0 };
+  const { commands } = play([node('n1'), deploy('web'), later('1m'), deploy('web', { replicas: 2, resources })]);
+  expect(commands.map(({ type, data }) => [type, data.resources])).toEqual([
+    ['start', { cpu: 1 }],
+    ['start', resources],
+  ]);
 });

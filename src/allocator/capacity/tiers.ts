@@ -1,9 +1,10 @@
 // How many more workloads of a shape fit, and then of smaller ones.
-import { compareText } from '../../cluster/node.ts';
+
 import { type Capacity, type CapacityQuestion, MOST_WORKLOADS } from '../../contract/api/capacity.ts';
 import { InputError } from '../../contract/errors.ts';
 import type { WorkloadSpec } from '../../contract/workload.ts';
 import type { Allocator } from '../allocator.ts';
+import { countCauses } from '../choice/refusals.ts';
 import { Counter, type Obstacle } from './counting.ts';
 import { Shrinking } from './shrinking.ts';
 
@@ -14,12 +15,6 @@ function requireSize({ resources, primaryResources, primaries }: WorkloadSpec, w
   const amounts = [...Object.values(resources), ...(primaries > 0 ? Object.values(primaryResources) : [])];
   if (!amounts.some((amount) => amount > 0))
     throw new InputError(`${what} takes no resources, so there is no end to how many fit`);
-}
-
-function refusalsIn({ nodes }: Obstacle): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const cause of nodes.map((one) => one.cause).sort(compareText)) counts.set(cause, (counts.get(cause) ?? 0) + 1);
-  return counts;
 }
 
 export function countTiers(
@@ -39,7 +34,7 @@ export function countTiers(
   const answer = (obstacle: Obstacle) => ({
     fits: placements.length,
     tiers,
-    refusals: Object.fromEntries(refusalsIn(obstacle)),
+    refusals: countCauses(obstacle.nodes),
     ...obstacle,
     placements,
   });
@@ -54,7 +49,7 @@ export function countTiers(
       placements.push(outcome);
       continue;
     }
-    const refusals = refusalsIn(outcome);
+    const refusals = new Map(Object.entries(countCauses(outcome.nodes)));
     const smaller = shrinking?.largest(
       (one) => counter.fits(one),
       (name) => refusals.get(name) ?? 0,

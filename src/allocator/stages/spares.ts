@@ -2,6 +2,7 @@ import { byName, compareText, type Node } from '../../cluster/node.ts';
 import { at } from '../../cluster/size.ts';
 import type { Context } from '../context.ts';
 import type { Draft } from '../draft.ts';
+import { resourcesOf } from '../numbers/amounts.ts';
 import type { Stage } from './stage.ts';
 
 /** A spare stays one while it is open, until the replacement of a failure arrives on it. */
@@ -30,7 +31,7 @@ export class Spares implements Stage {
     if (!this.hasWork()) return;
     const { cluster, index } = this.#context;
     const staying = this.#staying();
-    const resources = cluster.resources.all.toSorted(compareText).map((name) => cluster.resources.numberOf(name));
+    const resources = resourcesOf(cluster);
     const bySize = (a: Node, b: Node) =>
       resources.map((resource) => at(b.limit, resource) - at(a.limit, resource)).find(Boolean) ?? 0;
     const emptiest = (a: Node, b: Node) =>

@@ -47,10 +47,11 @@ function redeploy(cluster: Cluster, workload: Workload, spec: WorkloadSpec) {
   workload.spec = spec;
   workload.unrest = undefined;
   workload.deployed = true;
-  if (!same(size.grains, workload.size.grains)) workload.size = size;
+  workload.size = size;
   workload.primarySize = cluster.resources.sizeOf(spec.primaryResources);
   for (const copy of workload.copies) {
-    copy.fixedSize ||= !inPlace && !same(copy.size.grains, size.grains);
+    if (same(copy.size.grains, size.grains)) copy.size = size;
+    else copy.fixedSize ||= !inPlace;
     book(cluster, copy, 1);
     cluster.touchCopy(copy);
   }

@@ -24,12 +24,14 @@ const READS = {
   status: { path: 'clusters/default/status', args: ['status'] },
   'explain a workload': { path: 'clusters/default/explain?name=w7', args: ['explain', 'w7'] },
   'explain a replica': { path: 'clusters/default/explain?name=w7/0', args: ['explain', 'w7/0'] },
+  'explain a workload that waits': { path: 'clusters/default/explain?name=huge', args: ['explain', 'huge'] },
   'plan a deploy': planned(deploy('new')),
   'plan a failure': planned(['node.failed', { node: 'n7' }]),
   "sql, a workload's placements": { path: 'sql', body: { query: QUERY }, args: ['sql', QUERY] },
 };
 
 const servers = [await serving(filling(NODES)), await serving(filling(100))];
+for (const server of servers) await publish(server, [deploy('huge', { replicas: 1, resources: { memory: '1Ti' } })]);
 let changes = 0;
 
 async function compare(what, rounds, read) {

@@ -14,7 +14,7 @@ const header = z.object({
   snapshot: z.literal(1),
   offset: z.int(),
   input: z.int().optional(),
-  /** The hash of the first entry at some offset not far back, which ties the snapshot to its ledger. */
+  /** The hash of its last entry, and an offset not far before that, which tie the snapshot to its ledger. */
   anchor: z.object({ offset: z.int(), hash: z.string() }),
   clusters: z.array(z.object({ cluster: z.string(), position: z.int(), time: z.string(), lines: z.int() })),
 });
@@ -61,8 +61,9 @@ async function* linesOf(ledger: LedgerReader, partition: number, offset: number)
 
 async function isAnchored(ledger: LedgerReader, partition: number, { offset, anchor }: Header): Promise<boolean> {
   if (offset > (await ledger.end(partition))) return false;
-  for await (const { lines } of ledger.read(partition, anchor.offset)) {
-    if (lines[0] !== undefined) return lines[0].includes(`"hash":"${anchor.hash}"`);
+  for await (const { lines, next } of ledger.read(partition, anchor.offset)) {
+    if (lines.some((line) => line.includes(`"hash":"${anchor.hash}"`))) return true;
+    if (next >= offset) break;
   }
   return false;
 }

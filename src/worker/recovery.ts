@@ -27,11 +27,11 @@ export class Progress {
     this.#snapshotBytes = clusters.reduce((sum, { lines }) => sum + lengthOf(lines), 0);
   }
 
-  advance({ start, next }: Span, firstHash: string | undefined, bytes: number, input = this.input): void {
+  advance({ start, next }: Span, lastHash: string | undefined, bytes: number, input = this.input): void {
     this.offset = next;
     this.input = input;
     this.#bytesSinceSnapshot += bytes;
-    if (firstHash) this.#anchor = { offset: start, hash: firstHash };
+    if (lastHash) this.#anchor = { offset: start, hash: lastHash };
   }
 
   /**
@@ -92,7 +92,7 @@ export async function recover(ledger: Ledger, partition: number, log: Logger, si
   for await (const batch of ledger.read(partition, progress.offset)) {
     const entries = batch.lines.map(unseal);
     for (const sealed of entries) replay(worker, sealed);
-    progress.advance(batch, entries[0]?.hash, lengthOf(batch.lines), batch.input);
+    progress.advance(batch, entries.at(-1)?.hash, lengthOf(batch.lines), batch.input);
     signal.throwIfAborted();
   }
   return { worker, progress };

@@ -122,7 +122,7 @@ export class Writing {
     const written = setting.metrics.writing(entries);
     const span = await writer.append({ entries, input, answers });
     written();
-    progress.advance(span, entries[0]?.hash, bytes, input);
+    progress.advance(span, entries.at(-1)?.hash, bytes, input);
     setting.inbox(partition).settle(input, answers);
     await this.#relay?.offer(entries, span.next, bytes);
   }

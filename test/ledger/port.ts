@@ -17,7 +17,7 @@ async function withSnapshots(ledger, filler = '') {
       { cluster: 'a', position, time: '', lines: [`state at ${position}`, 'é'] },
       { cluster: 'b', position: position / 10, time: '', lines: [position === 100 ? filler : ''] },
     ];
-    await saveSnapshot(ledger, 0, { offset: next, anchor: { offset: start, hash: entries[0].hash }, clusters });
+    await saveSnapshot(ledger, 0, { offset: next, anchor: { offset: start, hash: entries.at(-1).hash }, clusters });
     offsets.push(next);
   }
   return offsets;

@@ -14,6 +14,12 @@ import { deploy, later, node, play } from '../support/play.ts';
 
 const asJson = (value) => JSON.parse(JSON.stringify(value));
 
+/** No decision may depend on the order in which nodes and workloads came to be known. */
+function loadedBackwards(cluster) {
+  const [nodes, workloads] = [cluster.nodes, cluster.workloads].map((map) => new Map([...map].reverse()));
+  return restore(snapshot(Object.assign(new Cluster(cluster.name), cluster, { nodes, workloads })));
+}
+
 function fullScan(request) {
   const ranking = new Ranking(request);
   const unrefused = [...request.cluster.nodes.values()].filter((node) => !request.refusal(node));
@@ -31,7 +37,7 @@ describe.each(seeds(12))('history %i', (seed) => {
       const next = ledger[i + 1]?.entry;
       // The simulation decides until there is nothing left, before its clock moves on.
       if (next?.kind !== 'decision' && next?.time === sealed.entry.time) continue;
-      const cold = restore(snapshot(replayed));
+      const cold = loadedBackwards(replayed);
       const decided = new Allocator(cold).decide(nextHead(cold, cold.head.time));
       expect(asJson(decided), `after position ${i + 1}`).toEqual(asJson(next?.steps ?? []));
     }
@@ -71,4 +77,16 @@ test('a deploy that only spells its size otherwise is followed as a loaded state
     ['start', { cpu: 1 }],
     ['start', resources],
   ]);
+});
+
+test.each([
+  [[{ with: 'db' }, { with: { tier: 'back' }, per: 'zone' }]],
+  [[{ with: { tier: 'back' }, per: 'zone' }, { with: 'db' }]],
+])('a follower with the rules %j is given room on the very node', (require) => {
+  const { commands } = play([
+    [node('a', { capacity: { cpu: 64 } }), node('b', { capacity: { cpu: 2, gpu: 1 } })],
+    deploy('db', { labels: { tier: 'back' } }),
+    deploy('agent', { resources: { gpu: 1 }, require }),
+  ]);
+  expect(commands.map(({ data }) => `${data.workload} ${data.node}`)).toEqual(['db b', 'agent b']);
 });

@@ -1,5 +1,5 @@
 // Looking ahead for the workloads that must be `with` this one, so that it does not go where they cannot follow.
-import { byName, type Node } from '../../cluster/node.ts';
+import { byName, compareText, type Node } from '../../cluster/node.ts';
 import { NOTHING, plus, type Vector } from '../../cluster/size.ts';
 import type { Case } from '../case.ts';
 import { lacking } from '../choice/room.ts';
@@ -7,12 +7,18 @@ import { domainOf } from '../choice/tally.ts';
 import { isSeated } from './neighbours.ts';
 import { isWith, type Mention, roleIn } from './relations.ts';
 
+/** Of one follower's several rules, one that ties it to the node counts. */
+const closestFirst = (a: Mention, b: Mention) =>
+  byName(a.by.workload, b.by.workload) ||
+  Number(b.rule?.per === 'node') - Number(a.rule?.per === 'node') ||
+  compareText(a.rule?.per ?? '', b.rule?.per ?? '');
+
 /** Those that must be with it, as far as `counts` admits the mention, and those that must be with them in turn. */
 export function followersOf(subject: Case, counts: (mention: Mention) => boolean): Map<Case, string> {
   const { relations } = subject.context;
   const followers = new Map<Case, string>();
   function follow(mentions: Mention[], widest: string) {
-    for (const { by, rule } of mentions.filter(isWith).sort((a, b) => byName(a.by.workload, b.by.workload))) {
+    for (const { by, rule } of mentions.filter(isWith).sort(closestFirst)) {
       if (by === subject || followers.has(by) || rule?.spec.for || !by.workload.deployed || by.spec.replicas === 0)
         continue;
       const per = widest === 'node' ? (rule?.per ?? 'node') : widest;

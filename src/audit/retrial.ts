@@ -1,5 +1,6 @@
 // Checks that a worker could have written each entry, given those before it. This is what a forger who recomputes the
 // chain still has to get past.
+
 import { ALLOCATOR_VERSION } from '../allocator/allocator.ts';
 import { Cluster } from '../cluster/cluster.ts';
 import { conclude, evolveFact, nextHead, voidedIds } from '../cluster/evolve.ts';
@@ -10,6 +11,7 @@ import { seal } from '../ledger/chain.ts';
 import { judge } from '../worker/intake.ts';
 import { Machine } from '../worker/machine.ts';
 import type { Finding } from './findings.ts';
+import { SecondOpinion } from './second-opinion.ts';
 
 type Fault = Pick<Finding, 'kind' | 'message'>;
 type Of<Kind> = Extract<Entry, { kind: Kind }>;
@@ -43,6 +45,8 @@ export class Retrial {
   #follows: Entry['kind'] | undefined;
   /** The allocator that made the last decision. */
   #version: number | undefined;
+  /** While the decisions are an older allocator's. */
+  #secondOpinion: SecondOpinion | undefined;
 
   /** Unless it `decides`, it only folds. */
   constructor(name: string, decides: boolean) {
@@ -81,9 +85,10 @@ export class Retrial {
     // A key that stands twice, say, would let two readers see two entries.
     if (seal(entry).hash !== sealed.hash) return forged('its JSON is not as a worker writes it');
     if (entry.kind === 'decision') return this.#tryDecision(entry, sealed);
-    return (
-      this.#skipsDecision(entry) ?? (entry.kind === 'event' ? this.#admit(entry) : undefined) ?? this.#fold(sealed)
-    );
+    const fault =
+      this.#skipsDecision(entry) ?? (entry.kind === 'event' ? this.#admit(entry) : undefined) ?? this.#fold(sealed);
+    if (!fault) this.#secondOpinion?.follow(sealed);
+    return fault;
   }
 
   #fold({ entry, hash }: Sealed): Fault | undefined {
@@ -114,7 +119,12 @@ export class Retrial {
     }
     if (!Number.isInteger(allocator) || allocator < 1)
       return forged(`there was never an allocator ${quote(allocator)}`);
-    if (allocator < ALLOCATOR_VERSION) return this.#fold(sealed);
+    if (allocator < ALLOCATOR_VERSION) {
+      this.#secondOpinion ??= new SecondOpinion(this.#cluster);
+      if (this.#secondOpinion.agrees(sealed.hash, allocator)) this.confirmed.decisions++;
+      return this.#fold(sealed);
+    }
+    this.#secondOpinion = undefined;
     const made = this.#decideAgain();
     if (made?.hash === sealed.hash) return void this.confirmed.decisions++;
     const difference = made

@@ -88,12 +88,14 @@ export class Verifier {
       leaveToChain(found, 'after-fault', position);
       return sealed;
     }
+    const { confirmed } = found.retrial;
+    const proven = confirmed.decisions;
     const fault = found.retrial.take(sealed);
     if (fault) {
       found.isSpoilt = true;
       this.#findings.add({ ...fault, cluster, position, line: this.#links.line });
     } else if (kind === 'rejection' || kind === 'gap') leaveToChain(found, 'no-input', position);
-    else if (kind === 'decision' && entry.allocator < ALLOCATOR_VERSION)
+    else if (kind === 'decision' && entry.allocator < ALLOCATOR_VERSION && confirmed.decisions === proven)
       leaveToChain(found, 'older-allocator', position);
     return sealed;
   }

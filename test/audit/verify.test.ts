@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { parseAnchor } from '../../src/audit/anchors.ts';
 import { seal } from '../../src/ledger/chain.ts';
 import { digestOf, linesOf, randomEntries, rewritten, storyEntries, verified } from './ledgers.ts';
@@ -191,21 +191,30 @@ describe('with the chain recomputed, the position is named of', () => {
   });
 });
 
-test("an older allocator's decisions are applied, and said to be checked by chain only", async () => {
-  vi.resetModules();
-  vi.doMock('../../src/allocator/allocator.ts', async (original) => {
-    const actual = await original();
-    return { ...actual, ALLOCATOR_VERSION: actual.ALLOCATOR_VERSION + 1 };
+describe("an older allocator's decisions", () => {
+  const older = (entries) => {
+    for (const entry of entries) if (entry.kind === 'decision') entry.allocator = 1;
+  };
+  const unproven = ({ clusters }) =>
+    clusters.flatMap(({ chainOnly }) => chainOnly).filter(({ because }) => because === 'older-allocator');
+
+  test.each([1, 2, 3])("are confirmed where today's makes the same, in random history %i", (seed) => {
+    const own = randomEntries(seed).filter(({ entry }) => entry.cluster === 'default');
+    const report = verified(linesOf(rewritten(own, older)));
+    expect([report.sound, unproven(report)]).toEqual([true, []]);
+    expect(report.clusters[0].confirmed).toEqual(verified(linesOf(own)).clusters[0].confirmed);
   });
-  const { sound, clusters } = (await import('./ledgers.ts')).verified(lines);
-  vi.doUnmock('../../src/allocator/allocator.ts');
-  const decisions = sealed.filter(({ entry }) => entry.kind === 'decision').map(({ entry }) => entry.position);
-  expect([sound, clusters[0].confirmed.decisions]).toEqual([true, 0]);
-  expect(clusters[0].chainOnly).toContainEqual({
-    because: 'older-allocator',
-    entries: decisions.length,
-    from: decisions[0],
-    to: decisions.at(-1),
+
+  test('are applied where it would not, and that one is named', () => {
+    const forged = rewritten(sealed, (entries) => {
+      older(entries);
+      entries[moving - 1].steps.find(({ type }) => type === 'move').why.fill = 0.99;
+    });
+    const report = verified(linesOf(forged));
+    expect([report.sound, unproven(report)]).toEqual([
+      true,
+      [{ because: 'older-allocator', entries: 1, from: moving, to: moving }],
+    ]);
   });
 });
 

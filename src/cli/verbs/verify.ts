@@ -22,7 +22,7 @@ interface Options {
 type Report = Verification & { projection?: Comparison };
 
 const CHAIN_ONLY: Record<ChainOnly['because'], string> = {
-  'older-allocator': 'decided by an older allocator',
+  'older-allocator': "said to be an older allocator's, and not confirmed by today's",
   'no-input': 'rejected or lost input, which the ledger does not hold',
   'after-fault': 'after the fault',
 };

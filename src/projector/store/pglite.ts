@@ -18,7 +18,12 @@ const UPKEEP = { everyMs: 5000, walBytes: 128 * 2 ** 20, firstAnalysisEntries: 1
 
 /** Lets bytes through as a binary parameter, as the server's driver does. */
 function acceptBinaryArrays({ serializers }: PGlite) {
-  for (const { arrayOid } of ELEMENTS.values()) Object.assign(serializers, { [arrayOid]: (bytes: unknown) => bytes });
+  for (const { arrayOid } of ELEMENTS.values()) {
+    const spell = serializers[arrayOid];
+    Object.assign(serializers, {
+      [arrayOid]: (value: unknown) => (value instanceof Uint8Array ? value : spell?.(value)),
+    });
+  }
 }
 
 async function start(files: string): Promise<PGlite> {

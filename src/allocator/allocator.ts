@@ -15,7 +15,7 @@ import { Spares } from './stages/spares.ts';
 import { InTurn, type Stage } from './stages/stage.ts';
 import { upkeep } from './stages/upkeep.ts';
 
-/** Raise it with any change to what is decided. `verify` decides again only the entries of its own version. */
+/** Raise it with any change to what is decided. `verify` lets only an older version's decisions differ. */
 export const ALLOCATOR_VERSION = 2;
 
 /**

@@ -2,7 +2,7 @@
 // just before it runs; never guess an outcome; and keep offering an answer until it is durable.
 
 import type { CommandMessage } from '../contract/outgoing.ts';
-import { Bell } from '../ledger/bell.ts';
+import { Bell, pause } from '../ledger/bell.ts';
 import { Backlog, subjectOf } from './backlog.ts';
 import { type CommandFilter, type Desk, persist } from './desk.ts';
 
@@ -89,8 +89,8 @@ class Executor {
         stop();
       });
     const loops = [this.#poll(), this.#dispatch(), this.#sweep(), this.#answer()].map(guarded);
-    void new Bell().wait(signal).then(stop);
-    await new Bell().wait(this.#stopping.signal);
+    void pause(signal).then(stop);
+    await pause(this.#stopping.signal);
 
     const deadline = Date.now() + graceMs;
     const isBusy = () => this.#running.size > 0 || (this.#answers.length > 0 && faults.length === 0);
@@ -193,7 +193,7 @@ class Executor {
   async #sweep() {
     const { signal } = this.#stopping;
     const { patienceMs, report } = this.#options;
-    for (const bell = new Bell(); !signal.aborted; await bell.wait(signal, patienceMs)) {
+    for (; !signal.aborted; await pause(signal, patienceMs)) {
       const slow = [...this.#running.values()].filter((job) => Date.now() - job.startedAt >= patienceMs);
       const open = await this.#openAmong(slow.map(({ command }) => command));
       for (const job of slow) {

@@ -10,6 +10,8 @@ export function quote(value: unknown): string {
   return text.length > 80 ? `${[...text.slice(0, 160)].slice(0, 77).join('')}...` : text;
 }
 
+const NAMES_SHOWN = 8;
+
 /** Says that a name is unknown, and offers the nearest known one or else some that exist. */
 export function unknownName(what: string, name: string, known: Iterable<string>): string {
   const names = [...known];
@@ -17,9 +19,12 @@ export function unknownName(what: string, name: string, known: Iterable<string>)
   if (names.length === 0) return `${problem}; there is none yet`;
   const typed = name.slice(0, LIMITS.nameLength);
   const nearest = closest(typed, names);
-  if (distance(typed, nearest) <= Math.max(2, typed.length / 2)) return `${problem}; did you mean ${quote(nearest)}?`;
-  const shown = names.slice(0, 8).join(', ');
-  return `${problem}; the nearest is ${quote(nearest)} among ${shown}${names.length > 8 ? ', ...' : ''}`;
+  const edits = distance(typed, nearest);
+  const isTypo = edits <= Math.max(2, typed.length / 2) && edits < Math.max(typed.length, nearest.length);
+  if (isTypo) return `${problem}; did you mean ${quote(nearest)}?`;
+  const shown = names.slice(0, NAMES_SHOWN).join(', ');
+  if (names.length <= NAMES_SHOWN) return `${problem}; there ${names.length === 1 ? 'is only' : 'are'} ${shown}`;
+  return `${problem}; the nearest is ${quote(nearest)} among ${shown}, ...`;
 }
 
 /** An object that refuses unknown fields, naming the nearest known one. */

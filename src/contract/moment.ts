@@ -11,11 +11,11 @@ interface Stamp {
   time: string;
 }
 
-export function parseMoment(text: string): Moment {
+export function parseMoment(text: string, option = 'at'): Moment {
   if (/^\d{1,15}$/.test(text)) return { position: Number(text) };
   if (z.iso.datetime({ offset: true }).safeParse(text).success) return { time: Date.parse(text) };
   throw new InputError(
-    `at: ${quote(text)} is neither a ledger position nor a time with its offset, as in 2030-01-01T03:00:00Z`,
+    `${option}: ${quote(text)} is neither a ledger position nor a time with its offset, as in 2030-01-01T03:00:00Z`,
   );
 }
 

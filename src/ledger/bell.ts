@@ -24,4 +24,4 @@ export class Bell {
 }
 
 /** Resolves when the signal aborts, or after the timeout. Unlike Node's own sleep, it never rejects. */
-export const pause = (signal: AbortSignal, timeoutMs?: number) => new Bell().wait(signal, timeoutMs);
+export const pause = (signal?: AbortSignal, timeoutMs?: number) => new Bell().wait(signal, timeoutMs);

@@ -1,6 +1,6 @@
 import { formatDuration } from '../contract/duration.ts';
 import { type Entry, isCommand, isNotice } from '../contract/entries.ts';
-import { because, describeCommand, describeEvent, describeNotice } from './sentences.ts';
+import { because, describeCommand, describeEvent, describeNotice } from '../contract/sentences.ts';
 
 /** Of the lines of one kind at one time, so many are told and the rest counted. */
 const MOST_ALIKE = 12;

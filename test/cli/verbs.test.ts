@@ -97,3 +97,13 @@ test('exec outlasts a killed server, and runs nothing twice for that', async () 
   expect(await executor.done).toMatchObject({ status: 0, stdout: expect.stringMatching(/^(\S+\n){3}$/) });
   expect((await status('outage')).workloads).toMatchObject([{ ready: 3 }]);
 });
+
+test('a remedy for the default cluster names it where the shell would send it to another', async () => {
+  await publish('default', [joined('a'), { type: 'node.failed', data: { node: 'a' } }]);
+  const remedyUnder = async (env) => {
+    const { stdout } = await serve.allot(['status', '--json', '--cluster', 'default'], { env });
+    return JSON.parse(stdout).problems[0].remedies[0].run;
+  };
+  expect(await remedyUnder({})).toBe('allot send node.recovered node=a');
+  expect(await remedyUnder({ ALLOT_CLUSTER: 'prod' })).toBe('allot send --cluster=default node.recovered node=a');
+});

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { unknownName } from '../../src/contract/fields.ts';
 import { LIMITS } from '../../src/contract/limits.ts';
 import { Worker } from '../../src/worker/worker.ts';
 import { deploy, event, node, nodes, on, play, stamped } from '../support/play.ts';
@@ -63,4 +64,12 @@ test('an event from before what the window remembers is stale, so a repeat is ne
   for (let i = 0; i < 2 * LIMITS.rememberedEvents; i++)
     take({ id: `${i}`, time: '2030-06-01T00:00:00Z', ...event('policy.changed') });
   expect(take()).toBe('stale');
+});
+
+test.each([
+  ['n1', ['db', 'web'], 'unknown node "n1"; there are db, web'],
+  ['prod', ['default'], 'unknown node "prod"; there is only default'],
+  ['n1', ['db', 'n2'], 'unknown node "n1"; did you mean "n2"?'],
+])('%s among %j is taken for a typo only if it looks like one', (name, known, message) => {
+  expect(unknownName('node', name, known)).toBe(message);
 });

@@ -14,7 +14,7 @@ import type { Workload } from '../../cluster/workload.ts';
 import type { Explanation, Options } from '../../contract/api/explanation.ts';
 import { NotFound } from '../../contract/errors.ts';
 import { quote, unknownName } from '../../contract/fields.ts';
-import { because, describeCommand, HINDERED_BY } from '../../simulator/sentences.ts';
+import { because, describeCommand, HINDERED_BY } from '../../contract/sentences.ts';
 import { optionsFor } from './options.ts';
 
 export const DEFAULT_LIMIT = 10;

@@ -3,7 +3,7 @@
 import { formatDuration } from '../../contract/duration.ts';
 import type { Origin, Why } from '../../contract/entries.ts';
 import { quote } from '../../contract/fields.ts';
-import { because, describeCommand, describeEvent, describeNotice } from '../../simulator/sentences.ts';
+import { because, describeCommand, describeEvent, describeNotice } from '../../contract/sentences.ts';
 import { targetOf } from '../commands.ts';
 import type { CommandItem, EventItem, Item } from './items.ts';
 

@@ -3,7 +3,7 @@ import type { Workload } from '../../cluster/workload.ts';
 import type { Problem } from '../../contract/api/status.ts';
 import type { Hindrance } from '../../contract/commands.ts';
 import { formatResources } from '../../contract/quantity.ts';
-import { describeHindrance } from '../../simulator/sentences.ts';
+import { describeHindrance } from '../../contract/sentences.ts';
 import type { Remedies } from './remedies.ts';
 import { nodesOf, thawWorkload, waysOut } from './ways-out.ts';
 

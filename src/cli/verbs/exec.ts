@@ -4,7 +4,7 @@ import { commandQuery } from '../../contract/api/commands.ts';
 import type { CommandType } from '../../contract/commands.ts';
 import { duration, millis } from '../../contract/duration.ts';
 import type { CommandMessage } from '../../contract/outgoing.ts';
-import { describeCommand } from '../../simulator/sentences.ts';
+import { describeCommand } from '../../contract/sentences.ts';
 import { withDesk } from '../desk.ts';
 import { parsedBy, wholeNumber } from '../options.ts';
 import { programRunner, TRY_AGAIN } from '../program.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Question } from '../../audit/explain/explain.ts';
 import type { Explanation, Options } from '../../contract/api/explanation.ts';
-import { describeRefusals } from '../../simulator/sentences.ts';
+import { describeRefusals } from '../../contract/sentences.ts';
 import { ALL, wholeNumber } from '../options.ts';
 import { ask, type ReadingOptions, withReadingOptions } from '../reading.ts';
 import { counted, show, table } from '../text.ts';

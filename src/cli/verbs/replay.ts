@@ -8,7 +8,7 @@ import { formatDuration } from '../../contract/duration.ts';
 import type { Sealed } from '../../contract/entries.ts';
 import { parseMoment } from '../../contract/moment.ts';
 import { policyChange } from '../../contract/policy.ts';
-import { describeCommand } from '../../simulator/sentences.ts';
+import { describeCommand } from '../../contract/sentences.ts';
 import { readChecked } from '../documents/documents.ts';
 import { oneFile } from '../ledger-files.ts';
 import { withLiveSystem } from '../live-system.ts';
@@ -83,7 +83,8 @@ export function declare(command: Command): void {
     .option('--since <position|time>', 'take the history up to here as it was')
     .option('--limit <count>', 'how many differences of each kind to list', wholeNumber(1, 1_000_000), 20)
     .action(async (file: string | undefined, options: Options) => {
-      const [since, until] = [options.since, options.at].map((text) => (text === undefined ? text : parseMoment(text)));
+      const since = options.since === undefined ? undefined : parseMoment(options.since, 'since');
+      const until = options.at === undefined ? undefined : parseMoment(options.at);
       const policy = options.policy === undefined ? {} : await readChecked(options.policy, policyChange);
       const terms = { cluster: options.cluster || undefined, policy, since, until, limit: options.limit };
       const run = (ledger: AsyncIterable<Sealed[]>) => replay(withProgress('replaying', ledger), terms);

@@ -6,7 +6,7 @@ import { isLoopback, parseTokens } from '../../http/access.ts';
 import { ReadModel } from '../../http/model/read-model.ts';
 import { ROUTES } from '../../http/routes/all.ts';
 import { createServer } from '../../http/server.ts';
-import { Bell } from '../../ledger/bell.ts';
+import { pause } from '../../ledger/bell.ts';
 import { SetupError } from '../../ledger/ledger.ts';
 import { startProjection } from '../../projector/background.ts';
 import { pageRoutes } from '../../web/routes.ts';
@@ -79,7 +79,7 @@ async function serve(options: Options) {
     const service = options.apiOnly ? undefined : work({ log, metrics, stopping });
     if (service) isWriting = service.isReady;
     log.info({ url, data: isEmbedded ? options.data : undefined, tokens: tokens?.size ?? 0 }, 'listening');
-    await (service?.done ?? new Bell().wait(stopping));
+    await (service?.done ?? pause(stopping));
   } finally {
     failed.abort();
     await hangUp(app);

@@ -1,8 +1,15 @@
 import type { Command } from 'commander';
+import type { Status } from '../../contract/api/status.ts';
 import { ALL, wholeNumber } from '../options.ts';
 import { ask, type ReadingOptions, withReadingOptions } from '../reading.ts';
 import { show } from '../text.ts';
 import { describeStatus } from '../views/status.ts';
+
+/** Remedies leave the default cluster unnamed, and in this shell they would then go to another. */
+function pinRemedies({ problems }: Status) {
+  for (const remedy of problems.flatMap(({ remedies }) => remedies))
+    remedy.run = remedy.run.replace(/^allot \S+/, '$& --cluster=default');
+}
 
 export function declare(command: Command) {
   withReadingOptions(command)
@@ -23,6 +30,7 @@ export function declare(command: Command) {
         const now = options.at === undefined ? undefined : timeOf(parseMoment(options.at));
         return statusOf(cluster, { limit, now });
       });
+      if (status.cluster === 'default' && (process.env.ALLOT_CLUSTER || 'default') !== 'default') pinRemedies(status);
       if (options.check && status.totals.problems > 0) process.exitCode = 1;
       await show(status, options, () => describeStatus(status, options.all ?? false));
     });

@@ -1,6 +1,6 @@
 import type { Plan } from '../../contract/api/plan.ts';
 import { formatDuration } from '../../contract/duration.ts';
-import { because, describeCommand } from '../../simulator/sentences.ts';
+import { because, describeCommand } from '../../contract/sentences.ts';
 import { counted, table } from '../text.ts';
 import { describeRebalance } from './imbalance.ts';
 

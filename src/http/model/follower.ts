@@ -2,7 +2,7 @@
 import type { Logger } from 'pino';
 import { Cluster } from '../../cluster/cluster.ts';
 import { evolve } from '../../cluster/evolve.ts';
-import { Bell } from '../../ledger/bell.ts';
+import { Bell, pause } from '../../ledger/bell.ts';
 import { unseal } from '../../ledger/chain.ts';
 import type { Batch, Ledger } from '../../ledger/ledger.ts';
 import { Unavailable } from '../../worker/ports.ts';
@@ -44,7 +44,7 @@ export class Follower {
       } catch (err) {
         this.#offset = undefined;
         if (!signal.aborted) log.warn({ err, partition: this.#partition }, 'cannot follow the ledger; trying again');
-        await new Bell().wait(signal, RETRY_MS);
+        await pause(signal, RETRY_MS);
       }
     }
   }

@@ -1,8 +1,8 @@
 // Events, commands and notices in plain words, for people who do not know the contract yet.
-import type { Command, Hindrance, Reason } from '../contract/commands.ts';
-import type { WorkloadNotice } from '../contract/entries.ts';
-import type { Event, ReplicaAddress } from '../contract/events.ts';
-import { formatResources, type Resources } from '../contract/quantity.ts';
+import type { Command, Hindrance, Reason } from './commands.ts';
+import type { WorkloadNotice } from './entries.ts';
+import type { Event, ReplicaAddress } from './events.ts';
+import { formatResources, type Resources } from './quantity.ts';
 
 const BECAUSE: Record<Reason, string> = {
   'node-failed': 'its node failed',

@@ -1,5 +1,5 @@
 import { describe, expect } from 'vitest';
-import { deploy, later, node, nodes, on, policy } from '../support/play.ts';
+import { deploy, event, later, node, nodes, on, policy } from '../support/play.ts';
 import { about, cores, store, story } from './story.ts';
 
 describe('no room', () => {
@@ -85,3 +85,25 @@ describe('no room', () => {
     { check: ({ commands }) => expect(commands[1].data).toMatchObject({ count: 2, indexes: [0, 2] }) },
   );
 });
+
+story(
+  'room is made once the replica in the way has no follower any more',
+  [
+    [node('big', cores(4)), node('small', cores(1))],
+    [deploy('db'), on('db', 'big'), deploy('agent', { replicas: 0, require: [{ with: 'db' }] })],
+    deploy('huge', { resources: { cpu: 4 } }),
+    [later('1m'), deploy('agent', { replicas: 0 })],
+  ],
+  ['1m move db big>small (make-room)', '1m start huge big'],
+);
+
+story(
+  'a replica that the ceiling holds back starts when a full node leaves its zone',
+  [
+    [node('a1', cores(1, { zone: 'a' })), node('b1', cores(4, { zone: 'b' })), node('b2', cores(8, { zone: 'b' }))],
+    [deploy('full', { resources: { cpu: 8 } }), on('full', 'b2'), event('zone.lost', { zone: 'a' })],
+    [policy({ ceiling: 0.6 }), deploy('web', { replicas: 2 })],
+    [later('1m'), node('b2', cores(8, { zone: 'c' }))],
+  ],
+  ['start web b1', '1m start web b1'],
+);

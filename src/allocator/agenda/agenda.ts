@@ -124,9 +124,11 @@ export class Agenda implements Observer {
   }
 
   #wakeRelatives(subject: Case, termsChanged: boolean) {
-    const { relations } = this.#context;
+    const { relations, watches } = this.#context;
     for (const mention of relations.mentionsOf(subject.workload)) if (!isLocal(mention)) this.wake(mention.by);
-    if (subject.mentions.length > 0) this.#wakeLeaders(subject, termsChanged, new Set());
+    if (subject.mentions.length === 0) return;
+    this.#wakeLeaders(subject, termsChanged, new Set());
+    if (termsChanged) watches.relationsChanged(this.wake);
   }
 
   /** Those that it follows look ahead for it when they give out a role; all that it names care for its terms. */

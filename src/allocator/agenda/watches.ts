@@ -75,7 +75,7 @@ export class Watches {
     return false;
   }
 
-  /** Any change to any node; with `settling`, also that one has settled. */
+  /** Any change to any node, or to what workloads say of each other; with `settling`, also that one has settled. */
   anything(subject: Case, settling = false) {
     this.#enter(this.#anything, subject);
     if (settling) this.#enter(this.#awaitingSettle, subject);
@@ -152,8 +152,14 @@ export class Watches {
     this.#settling.ring(cluster.now, (node) => changes.loaded.add(node) && changes.eased.add(node));
   }
 
+  /** A workload has begun or ceased to speak of others, which bears on who may be displaced. */
+  relationsChanged(wake: Wake) {
+    for (const subject of this.#anything) wake(subject);
+  }
+
   /** Wakes those whom the changes concern. */
-  check({ facts, statuses, eased, loaded }: NodeChanges, wake: Wake) {
+  check(changes: NodeChanges, wake: Wake) {
+    const { facts, statuses, eased, loaded } = changes;
     const { index } = this.#context;
     for (const subject of this.#anything) wake(subject);
     for (const subject of statuses.size > 0 ? this.#statuses : []) wake(subject);
@@ -167,7 +173,7 @@ export class Watches {
       for (const [subject, stillSo] of this.#nodes.get(node) ?? []) if (!stillSo()) wake(subject);
     }
     if (eased.size === 0) return;
-    this.#checkCeilings(eased, statuses, wake);
+    this.#checkCeilings(changes, wake);
     this.#checkOpenings(eased, wake);
   }
 
@@ -183,10 +189,11 @@ export class Watches {
     }
   }
 
-  #checkCeilings(eased: Set<Node>, statuses: Set<Node>, wake: Wake) {
+  #checkCeilings({ facts, statuses, eased }: NodeChanges, wake: Wake) {
     if (this.#ceilings.size === 0) return;
-    const { lostZones } = this.#context;
-    const zones = new Set<Zone>();
+    const { lostZones, cluster } = this.#context;
+    // A node with new facts may have taken its load out of any zone.
+    const zones = new Set<Zone>(facts.size > 0 ? cluster.zones.values() : []);
     for (const node of eased)
       if (node.open || (statuses.has(node) && !lostZones.includes(node.zone))) zones.add(node.zone);
     for (const list of this.#ceilings.values()) {

@@ -130,3 +130,14 @@ test('a workload that preempts again and again rests for the remainder of the ho
   expect(times.filter((hours) => hours < 1)).toHaveLength(48);
   expect(times.at(-1)).toBeGreaterThan(1);
 });
+
+story(
+  'a failover passes over a standby that is being evicted',
+  [
+    [node('n1', { labels: { disk: 'ssd' } }), node('n2', { labels: { disk: 'ssd' } })],
+    deploy('db', { replicas: 2, primaries: 1, require: [{ match: { disk: 'ssd' }, evict: true }] }),
+    on('db', 'n1*', 'n2'),
+    [later('1m'), about('node.failed', 'n1', { fenced: true }), node('n2', { labels: { disk: 'hdd' } })],
+  ],
+  ['1m stop db n2 (breaks-rule)'],
+);

@@ -58,10 +58,10 @@ const fill: Step = (contest, draft) => {
   const { vacancy } = workload;
   const isFailover = vacancy?.reason === 'failover';
   const mayTake = (copy: Copy) =>
-    isFailover
-      ? copy.serving && mayRetry(survey.subject, copy.retry)
-      : !(copy.yielded && survey.departureOf(copy)) && !(survey.departureOf(copy) && survey.judge.evicts(copy));
-  const candidates = standbys.filter((copy) => mayTake(copy) && contest.isEligible(copy));
+    isFailover ? copy.serving && mayRetry(survey.subject, copy.retry) : !(copy.yielded && survey.departureOf(copy));
+  // It would be deposed at once.
+  const isEvicted = (copy: Copy) => survey.departureOf(copy) !== undefined && survey.judge.evicts(copy);
+  const candidates = standbys.filter((copy) => mayTake(copy) && !isEvicted(copy) && contest.isEligible(copy));
   const ahead = (copy: Copy) =>
     isFailover ? [] : [Number(!(vacancy && copy.heir)), Number(contest.isTransient(copy))];
   const best = contest.inOrder(candidates, ahead).slice(0, wanted - holders.length);

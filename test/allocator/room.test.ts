@@ -107,3 +107,15 @@ story(
   ],
   ['start web b1', '1m start web b1'],
 );
+
+story(
+  "a replica is no longer said to be held once another workload's rule shuts it out of the zone",
+  [
+    [node('a1', { zone: 'a' }), node('b1', cores(2, { zone: 'b' })), node('b2', cores(1, { zone: 'b' }))],
+    [deploy('other'), on('other', 'b2'), deploy('web', { replicas: 2 }), on('web', 'b1')],
+    [event('zone.lost', { zone: 'a' })],
+    [later('1m'), deploy('other', { frozen: true, require: [{ apart: 'web', per: 'zone' }] })],
+  ],
+  [],
+  { check: ({ notices }) => expect(notices('waiting').map(({ reason }) => reason)).toEqual(['held', 'no-room']) },
+);

@@ -5,7 +5,7 @@ import type { Workload } from '../../cluster/workload.ts';
 import type { Policy } from '../../contract/policy.ts';
 import type { Case } from '../case.ts';
 import type { Context } from '../context.ts';
-import { isWith, type Mention, precedes } from '../rules/relations.ts';
+import { isApart, isWith, type Mention, precedes } from '../rules/relations.ts';
 import { Inbox } from './queue.ts';
 import type { NodeChanges } from './watches.ts';
 
@@ -131,11 +131,12 @@ export class Agenda implements Observer {
     if (termsChanged) watches.relationsChanged(this.wake);
   }
 
-  /** Those that it follows look ahead for it when they give out a role; all that it names care for its terms. */
+  /** Those that it follows look ahead for it when they give out a role; those that it binds care for its terms. */
   #wakeLeaders(subject: Case, termsChanged: boolean, seen: Set<Case>) {
     for (const mention of subject.mentions) {
       const isPinnable = mention.rule && 'role' in mention.rule.spec && mention.selector.test === undefined;
-      if (!(isWith(mention) || isPinnable || (termsChanged && !mention.rule))) continue;
+      const bindsThem = !mention.rule || (isApart(mention) && !isLocal(mention));
+      if (!(isWith(mention) || isPinnable || (termsChanged && bindsThem))) continue;
       for (const workload of mention.selector.members) {
         const leader = this.#context.cases.get(workload);
         if (!leader || seen.has(leader)) continue;

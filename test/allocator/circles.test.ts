@@ -141,3 +141,13 @@ story(
   ],
   ['1m stop db n2 (breaks-rule)'],
 );
+
+story(
+  'copies that are waited for say where the others must be together, both to those that arrive and to those that stay',
+  [
+    [node('a1', { zone: 'a' }), node('a2', { zone: 'a' }), node('a3', { zone: 'a' }), node('b1', { zone: 'b' })],
+    deploy('log', { replicas: 'all', require: [{ avoid: { node: ['a1', 'a2'] } }, { together: 'zone' }] }),
+    [on('log', 'b1', 'a1', 'a2'), about('node.failed', 'a1'), about('node.failed', 'a2')],
+  ],
+  ['stop log b1 (breaks-rule)', 'start log a3'],
+);

@@ -26,7 +26,10 @@ function fullScan(request) {
   return unrefused.sort((a, b) => compareRanks(ranking.of(a), ranking.of(b)) || byName(a, b));
 }
 
-describe.each(seeds(12))('history %i', (seed) => {
+/** Each of these once found a workload that was not woken. */
+const TELLING = [8859, 9306];
+
+describe.each([...seeds(12), ...TELLING])('history %i', (seed) => {
   test('a state loaded from a snapshot decides what the live one did, and is idle when it was', () => {
     const { events, executor } = randomHistory(seed);
     const { ledger, steps, cluster: live } = play(events, executor);

@@ -5,7 +5,7 @@ import type { Workload } from '../../cluster/workload.ts';
 import type { Policy } from '../../contract/policy.ts';
 import type { Case } from '../case.ts';
 import type { Context } from '../context.ts';
-import { isApart, isWith, type Mention, precedes } from '../rules/relations.ts';
+import { isWith, type Mention, precedes, roleIn } from '../rules/relations.ts';
 import { Inbox } from './queue.ts';
 import type { NodeChanges } from './watches.ts';
 
@@ -14,6 +14,9 @@ const noChanges = (): NodeChanges => ({ facts: new Set(), statuses: new Set(), e
 /** An `apart` per node is the one mention that changes on a node are enough to keep track of. */
 const isLocal = ({ rule }: Mention) =>
   rule !== undefined && 'apart' in rule.spec && rule.per === 'node' && !rule.spec.for;
+
+/** It may match thousands of workloads, and bears on one only where the two meet on a node. */
+const isAimless = (mention: Mention) => isLocal(mention) && mention.selector.test !== undefined && !roleIn(mention);
 
 /** Turns what the fold changed into the workloads that are worth another look. */
 export class Agenda implements Observer {
@@ -131,12 +134,11 @@ export class Agenda implements Observer {
     if (termsChanged) watches.relationsChanged(this.wake);
   }
 
-  /** Those that it follows look ahead for it when they give out a role; those that it binds care for its terms. */
+  /** Those that it follows look ahead for it when they give out a role; all that it names care for its terms. */
   #wakeLeaders(subject: Case, termsChanged: boolean, seen: Set<Case>) {
     for (const mention of subject.mentions) {
-      const isPinnable = mention.rule && 'role' in mention.rule.spec && mention.selector.test === undefined;
-      const bindsThem = !mention.rule || (isApart(mention) && !isLocal(mention));
-      if (!(isWith(mention) || isPinnable || (termsChanged && bindsThem))) continue;
+      const isPinnable = roleIn(mention) !== undefined && mention.selector.test === undefined;
+      if (!(isWith(mention) || isPinnable || (termsChanged && !isAimless(mention)))) continue;
       for (const workload of mention.selector.members) {
         const leader = this.#context.cases.get(workload);
         if (!leader || seen.has(leader)) continue;

@@ -155,12 +155,16 @@ export class Judge {
   }
 
   /**
-   * Those that are down or leaving anyway are the first to be named, then standbys, then the highest index. A copy on
-   * a node that is ruled out has no say, as it has none in where replicas arrive; or they would go round in circles.
+   * Those that are down or leaving anyway are the first to be named, then standbys, then the highest index. A copy has
+   * a say just if it has one in where replicas arrive, or they would go round in circles: one on a node that is ruled
+   * out has none, unless it is waited for.
    */
   #inOrderOfKeeping(rule: Meaning): Copy[] {
     const { replica, perNode } = this.survey.subject.rules;
-    const hasSay = ({ node }: Copy) => rule === perNode || replica.require.every(({ fixed }) => fixed?.(node) ?? true);
+    const hasSay = (copy: Copy) =>
+      rule === perNode ||
+      this.survey.absent?.has(copy) ||
+      replica.require.every(({ fixed }) => fixed?.(copy.node) ?? true);
     const weakness = (copy: Copy) =>
       copy.successor || !copy.node.reachable
         ? 3

@@ -75,11 +75,10 @@ export class Contest {
     const { require } = this.#subject.rules.role;
     const situation = require.length > 0 ? this.#situation(copy, from, 'arriving') : undefined;
     if (situation && !require.every((rule) => rule.holds(node, situation))) return false;
-    // An heir holds the room already, but its node may have shrunk since.
     const { grains } = workload.primarySize;
-    if (grains.every((wanted, resource) => wanted === 0 || node.free(resource) >= (heir ? 0 : wanted))) return true;
-    this.#subject.context.watches.node(this.#subject, node);
-    return false;
+    if (grains.length > 0) this.#subject.context.watches.node(this.#subject, node);
+    // An heir holds the room already, but its node may have shrunk since.
+    return grains.every((wanted, resource) => wanted === 0 || node.free(resource) >= (heir ? 0 : wanted));
   }
 
   /** It is leaving, or would have to hand the role on. */

@@ -27,3 +27,6 @@ export interface OpenCommand {
   /** Its node has gone down since. A late answer counts, but nothing waits for one. */
   stalled: boolean;
 }
+
+/** It starts a replica that takes no other's place. */
+export const addsReplica = ({ issued, before }: OpenCommand) => issued.type === 'start' && !before && !issued.replaces;

@@ -26,8 +26,8 @@ function fullScan(request) {
   return unrefused.sort((a, b) => compareRanks(ranking.of(a), ranking.of(b)) || byName(a, b));
 }
 
-/** Each of these once found a workload that was not woken. */
-const TELLING = [8859, 9306];
+/** These hold rare turns: an heir's node fills up, a rule about roles appears, a removed node's replica meets a spare. */
+const TELLING = [8859, 9306, 9418];
 
 describe.each([...seeds(12), ...TELLING])('history %i', (seed) => {
   test('a state loaded from a snapshot decides what the live one did, and is idle when it was', () => {

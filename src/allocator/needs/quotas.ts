@@ -1,6 +1,9 @@
 // Sets a workload's members against the count that each of its groups should have.
+
+import { addsReplica } from '../../cluster/open-command.ts';
 import { byIndex, type Copy, type Motive } from '../../cluster/replica.ts';
 import { same } from '../../cluster/size.ts';
+import type { Workload } from '../../cluster/workload.ts';
 import { Census } from '../choice/tally.ts';
 import { Situation } from '../rules/rule.ts';
 import { lossOf, needsStart } from './condition.ts';
@@ -102,6 +105,13 @@ function surplusMotive({ subject, kept, revive }: Survey): Motive | undefined {
     : { reason: 'surplus', causes: [subject.workload.changedBy] };
 }
 
+/** The replicas that went with a removed node, less those that are being started for them. */
+function unreplacedOf({ lost, copies }: Workload): number {
+  let left = lost;
+  for (const { replica } of lost > 0 ? copies : []) if (replica.command && addsReplica(replica.command)) left--;
+  return left;
+}
+
 function byGroup<T>(items: T[], copyOf: (item: T) => Copy): (group: number) => T[] {
   const groups = new Map<number, T[]>();
   for (const item of items) {
@@ -128,6 +138,7 @@ export function fillQuotas(survey: Survey, { good, unwanted, lost }: Members) {
     survey.ending.filter((copy) => copy.state.startsWith('retir')).sort(byIndex),
     (copy) => copy,
   );
+  const unreplaced = unreplacedOf(workload);
   const [repairs, additions]: [Need[], Need[]] = [[], []];
 
   for (const [group, count] of counts.entries()) {
@@ -142,7 +153,7 @@ export function fillQuotas(survey: Survey, { good, unwanted, lost }: Members) {
       if (short-- > 0) repairs.push({ motive: lossOf(copy, survey), group, replacing: copy, failure: true });
     const addition: Need = { motive: { reason: 'missing', causes: [workload.changedBy] }, group, failure: false };
     for (; short > 0; short--)
-      additions.push(additions.length < workload.lost ? { ...addition, failure: true } : addition);
+      additions.push(additions.length < unreplaced ? { ...addition, failure: true } : addition);
   }
 
   survey.needs = repairs.concat(additions);

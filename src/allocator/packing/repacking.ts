@@ -1,6 +1,6 @@
 // When the usual choice leaves replicas waiting, rearranges the starts of the same decision so that more of them fit.
 import { byName, type Node } from '../../cluster/node.ts';
-import type { OpenCommand } from '../../cluster/open-command.ts';
+import { addsReplica, type OpenCommand } from '../../cluster/open-command.ts';
 import { fitsIn, type Vector } from '../../cluster/size.ts';
 import type { Workload } from '../../cluster/workload.ts';
 import { isCommand } from '../../contract/entries.ts';
@@ -47,9 +47,8 @@ export class Repacking implements Stage {
   #starts({ steps }: Draft): OpenCommand[] {
     const context = this.#context;
     return steps.flatMap((step) => {
-      const isNew = isCommand(step) && step.type === 'start' && !step.replaces && !step.heir;
-      const command = isNew ? context.cluster.commands.get(step.id) : undefined;
-      return command?.copy && !command.before && isPlain(context.caseOf(command.copy.workload)) ? command : [];
+      const command = isCommand(step) && !step.heir ? context.cluster.commands.get(step.id) : undefined;
+      return command?.copy && addsReplica(command) && isPlain(context.caseOf(command.copy.workload)) ? command : [];
     });
   }
 

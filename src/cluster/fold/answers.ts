@@ -2,7 +2,7 @@
 import type { IssuedCommand } from '../../contract/entries.ts';
 import { changeCopy, dropCopy, succeed } from '../accounts.ts';
 import type { Cluster } from '../cluster.ts';
-import type { OpenCommand } from '../open-command.ts';
+import { addsReplica, type OpenCommand } from '../open-command.ts';
 import { type Copy, LIFE_CYCLE } from '../replica.ts';
 import { close, forgetIfGone, retried } from './closing.ts';
 import { cancelOrders, changeNode, fail } from './nodes.ts';
@@ -25,7 +25,8 @@ function leaveSource(cluster: Cluster, source: Copy, fromLost: boolean) {
   succeed(cluster, source, undefined);
 }
 
-function carriedOut(cluster: Cluster, { issued, source, before }: OpenCommand, copy: Copy) {
+function carriedOut(cluster: Cluster, command: OpenCommand, copy: Copy) {
+  const { issued, source } = command;
   const { workload } = copy;
   if (issued.type === 'stop') return dropCopy(cluster, copy);
   const change = { ...LIFE_CYCLE[issued.type]?.succeeded, retry: undefined };
@@ -42,7 +43,7 @@ function carriedOut(cluster: Cluster, { issued, source, before }: OpenCommand, c
   const arrived = change.state === 'ready';
   changeCopy(cluster, copy, arrived ? { ...change, hasData: true, behind: false, stale: false } : change);
   if (issued.type === 'move' && source) leaveSource(cluster, source, issued.data.fromLost);
-  if (issued.type === 'start' && !before && !issued.replaces && workload.lost > 0) workload.lost--;
+  if (addsReplica(command) && workload.lost > 0) workload.lost--;
   if (issued.type === 'promote') noteFilled(cluster, copy);
   if (arrived) supersede(cluster, copy);
   markBehind(cluster, workload);

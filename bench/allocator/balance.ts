@@ -32,7 +32,7 @@ function* events(kind: string, replicas: number) {
   }
 }
 
-/** The CPU milliseconds of each decision, until the plan is made. */
+/** The CPU milliseconds of each decision, until the plan is made. The cluster does not stand still meanwhile. */
 function plan(kind: string, replicas: number) {
   const bare = new BareWorker();
   bare.play(events(kind, replicas));
@@ -43,6 +43,7 @@ function plan(kind: string, replicas: number) {
     const decide = () => {
       if (!bare.worker.decide(bare.now)) throw new Error(`no plan was made: ${bare.cluster.fault}`);
     };
+    bare.take([['node.uncordoned', { node: `n${decisions.length}` }]]);
     decisions.push(cpuMillisOf(decide));
     bare.worker.drain();
   }

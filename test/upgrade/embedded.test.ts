@@ -45,7 +45,7 @@ test.each(FORMATS)('serve opens the ledger and the database of %s whole, and goe
   const down = await server.allot(['sql', '--json', "select node from nodes where state = 'down'"]);
   expect(JSON.parse(down.stdout)).toEqual([{ node: 'n3' }]);
   const { position, hash } = entries.at(-1);
-  const verified = await server.allot(['verify', '--no-decide', '--anchor', `default:${position}:${hash}`]);
+  const verified = await server.allot(['verify', '--anchor', `default:${position}:${hash}`]);
   expect(verified.stdout).toMatch(/^Sound: .*Postgres agrees with the ledger/s);
   expect(server.seen.stderr).not.toContain('again from the ledger');
 });

@@ -1,5 +1,6 @@
 import type { Observer } from '../../cluster/cluster.ts';
 import type { Rebalance } from '../../cluster/fold/rebalance.ts';
+import type { Node } from '../../cluster/node.ts';
 import type { Head } from '../../cluster/open-command.ts';
 import { isCommand } from '../../contract/entries.ts';
 import type { RebalanceMemo } from '../../contract/rebalance.ts';
@@ -19,8 +20,9 @@ export class Rebalancing implements Stage, Observer {
   /** The entry at which it last found nothing to do. Not its position, which recurs in the copy that plans run on. */
   #idleAt: Head | undefined;
   #due = Number.POSITIVE_INFINITY;
-  /** How the last search took the plan's steps. It only saves time. */
+  /** How the last search took the plan's steps, and the nodes that have changed since. They only save time. */
   #takes: Take[] = [];
+  readonly #changed = new Set<Node>();
 
   constructor(context: Context, agenda: Agenda) {
     this.#context = context;
@@ -33,9 +35,8 @@ export class Rebalancing implements Stage, Observer {
     return cluster.rebalance && this.#due > cluster.now ? this.#due : Number.POSITIVE_INFINITY;
   }
 
-  /** A step may now find its node gone, or its replica not at rest there. */
-  node() {
-    this.#takes = [];
+  node(node: Node) {
+    if (this.#takes.length > 0) this.#changed.add(node);
   }
 
   hasWork(): boolean {
@@ -55,8 +56,10 @@ export class Rebalancing implements Stage, Observer {
   }
 
   #search(rebalance: Rebalance): RebalanceMemo {
-    const earlier = this.#takes;
+    // No survey tells of a change to a node that its workload has yet to reach.
+    const earlier = this.#takes.filter(({ leg }) => !leg || !this.#changed.has(leg.to));
     this.#takes = [];
+    this.#changed.clear();
     return Trial.run(this.#context, (trial) => {
       const rehearsal = new Rehearsal(this.#context, trial);
       const memo = new Search(rebalance, rehearsal).next(earlier);

@@ -157,13 +157,18 @@ export class Rehearsal {
     this.takes.push(take);
   }
 
-  /** Takes the plan's steps so far. `earlier` is how the last decision took them, if no node has changed since. */
+  /** Takes the plan's steps so far. `earlier` is how the last decision took some of them. */
   catchUp(steps: readonly PlannedStep[], earlier: readonly Take[]) {
+    // A take rests on its workload's takes before it.
+    const repeated = new Set<string>();
     let next = 0;
     for (const step of steps) {
       const take = earlier[next]?.step === step ? earlier[next++] : undefined;
-      if (take?.survey?.stands) this.#retake(take);
-      else this.#repeat(step);
+      if (take?.survey?.stands && !repeated.has(step.workload)) this.#retake(take);
+      else {
+        repeated.add(step.workload);
+        this.#repeat(step);
+      }
     }
   }
 

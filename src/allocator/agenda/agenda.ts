@@ -60,17 +60,21 @@ export class Agenda implements Observer {
   }
 
   readonly wake = (subject: Case) => {
-    const { watches, relations } = this.#context;
+    this.#context.watches.clear(subject);
+    for (const inbox of this.#inboxes) inbox.add(subject);
+    this.#dropSurvey(subject);
+  };
+
+  #dropSurvey(subject: Case) {
+    const { relations } = this.#context;
     const wasAsleep = subject.surveyed !== undefined;
     subject.surveyed = undefined;
-    watches.clear(subject);
-    for (const inbox of this.#inboxes) inbox.add(subject);
     for (const other of subject.consulters ?? []) this.wake(other);
     // One that waits to be placed after it must be in line whenever it is.
     for (const mention of wasAsleep ? relations.mentionsOf(subject.workload) : []) {
       if (mention.by.surveyed?.needs.length && precedes(mention, subject)) this.wake(mention.by);
     }
-  };
+  }
 
   /** Looks at what only events and time can change. */
   catchUp() {
@@ -91,8 +95,8 @@ export class Agenda implements Observer {
     this.settle();
   }
 
-  /** Wakes the workloads that the changes since the last call concern. */
-  settle() {
+  /** Wakes the workloads that the changes since the last call concern. The `placer` is not woken by its own step. */
+  settle(placer?: Case) {
     const { cluster, watches } = this.#context;
     if (cluster.spares !== this.#spares) {
       const [before, after] = [new Set(this.#spares), new Set(cluster.spares)];
@@ -104,7 +108,7 @@ export class Agenda implements Observer {
     }
     const nodes = this.#nodes;
     for (const node of nodes.statuses) for (const { workload } of node.holds) this.workload(workload);
-    for (const workload of this.#touched) this.#reopen(workload);
+    for (const workload of this.#touched) this.#reopen(workload, placer);
     this.#touched.clear();
     if (nodes.loaded.size === 0) return;
     watches.check(nodes, this.wake);
@@ -112,7 +116,7 @@ export class Agenda implements Observer {
     if (nodes.eased.size > 0) this.#nodes = noChanges();
   }
 
-  #reopen(workload: Workload) {
+  #reopen(workload: Workload, placer: Case | undefined) {
     const context = this.#context;
     const earlier = context.cases.get(workload);
     const isGone = context.cluster.workloads.get(workload.name) !== workload;
@@ -122,7 +126,8 @@ export class Agenda implements Observer {
     const subject = context.caseOf(workload);
     if (isNew && context.reach.notePriority(subject))
       for (const other of context.cases.values()) if (other.workload.waiting) this.wake(other);
-    this.wake(subject);
+    if (subject === placer) this.#dropSurvey(subject);
+    else this.wake(subject);
     this.#wakeRelatives(subject, isNew || !workload.deployed);
   }
 

@@ -9,7 +9,7 @@ const FEWEST_COPIES = 8;
 const inOrderOfMaking = (a: Copy, b: Copy) => a.placedAt - b.placedAt || a.placedBy - b.placedBy;
 
 /** Whether only a change to a copy or its node can make it unwanted. Skew is mended by moves, and condemns no copy. */
-const judgesEachAlone = ({ spec, rules, workload }: Case) =>
+export const judgesEachAlone = ({ spec, rules, workload }: Case) =>
   workload.deployed && !spec.exclusive && spec.groups === 1 && rules.both.live.every((rule) => 'spread' in rule.spec);
 
 /** Keeps one workload's baseline, and draws a new one once that costs less than the surveys have since the last. */

@@ -3,7 +3,9 @@ import { isBytes } from '../../contract/quantity.ts';
 import type { Case } from '../case.ts';
 import { compareRanks, type Rank } from '../choice/ranking.ts';
 import type { Need, Survey } from '../needs/survey.ts';
+import { judgesEachAlone } from '../needs/surveyor.ts';
 import { isApart } from '../rules/relations.ts';
+import { upkeep } from './upkeep.ts';
 
 /** For telling larger from smaller, a core counts as much as 4Gi of memory or 64Gi of disk. */
 const BYTES_PER_CORE = { memory: 2 ** 32, disk: 2 ** 36 };
@@ -25,6 +27,11 @@ export class Task {
   readonly subject: Case;
   readonly survey: Survey;
   readonly needs: Need[];
+  /**
+   * Placing its replicas gives the earlier stages nothing to do, so the task can go on from one decision to the next.
+   * In a large batch each places one replica a decision, and would else be surveyed again for every one.
+   */
+  readonly isSelfContained: boolean;
   /** How many of the needs have had their turn. */
   done = 0;
   rank: Rank = [];
@@ -34,6 +41,7 @@ export class Task {
     this.subject = subject;
     this.survey = subject.survey;
     this.needs = this.survey.placeable;
+    this.isSelfContained = judgesEachAlone(subject) && !upkeep.concerns(subject);
     this.#bulk = bulkOf(subject);
     this.rerank();
   }

@@ -122,7 +122,7 @@ export class Placement implements Stage {
   }
 
   run(draft: Draft) {
-    const placed = new Set<Case>();
+    const passedOver = new Set<Case>();
     this.#enlist(undefined);
     while (!draft.isFull) {
       const ticket = this.#line.pop();
@@ -133,12 +133,12 @@ export class Placement implements Stage {
       const actor = this.#turn(task, draft, []);
       if (draft.steps.length === before) continue;
       if (actor !== task && this.#tasks.has(task.subject)) this.#line.push(ticket);
-      this.#agenda.settle();
-      this.#enlist(actor?.subject);
-      if (actor) placed.add(actor.subject);
+      const isUndisturbed = actor?.isSelfContained && this.#tasks.has(actor.subject);
+      this.#agenda.settle(isUndisturbed ? actor.subject : undefined);
+      if (this.#enlist(actor?.subject) && actor) passedOver.add(actor.subject);
     }
-    // Tasks are kept up to date only with this stage's own steps, so those that took any are made anew next time.
-    for (const subject of placed) this.#inbox.add(subject);
+    // Their tasks were good for this decision, but what they rest on is no longer watched.
+    for (const subject of passedOver) this.#inbox.add(subject);
   }
 
   /** Gives the task that placed a replica: this one, or one that it must come after. */
@@ -167,9 +167,11 @@ export class Placement implements Stage {
     return goesOn && subject.spec.replicas !== 'all' ? task : undefined;
   }
 
-  /** Makes tasks for the woken workloads, but for the one that has just placed a replica. */
-  #enlist(actor: Case | undefined) {
+  /** Makes tasks for the woken workloads, but for the one that has just placed a replica. Says if that was one. */
+  #enlist(actor: Case | undefined): boolean {
+    let isActorWoken = false;
     for (let subject = this.#inbox.take(); subject; subject = this.#inbox.take()) {
+      isActorWoken ||= subject === actor;
       if (subject === actor) continue;
       const task = isOpen(subject) && !subject.frozen ? taskOf(subject) : undefined;
       if (task && task.needs.length > 0) {
@@ -180,6 +182,7 @@ export class Placement implements Stage {
         else this.#line.push(ticketOf(task));
       } else this.#tasks.delete(subject);
     }
+    return isActorWoken;
   }
 }
 

@@ -40,7 +40,7 @@ export class Allocator {
       new Spares(context),
       new InTurn(agenda, upkeep),
       new InTurn(agenda, failover),
-      new Placement(agenda, last.inbox, repacking.stalled),
+      new Placement(agenda, last.inbox, repacking.stalled, context.deferrals),
       repacking,
       new InTurn(agenda, roles),
       new InTurn(agenda, changes(cluster)),
@@ -59,7 +59,8 @@ export class Allocator {
 
   /** False only if `decide` would give no steps. */
   hasWork(): boolean {
-    return this.context.cluster.fault === undefined && this.#stages.some((stage) => stage.hasWork());
+    const { cluster, deferrals } = this.context;
+    return cluster.fault === undefined && (deferrals.isDue || this.#stages.some((stage) => stage.hasWork()));
   }
 
   /** When the next timer is due, or Infinity. `hopeless: false` leaves out retries of what keeps failing. */
@@ -72,7 +73,8 @@ export class Allocator {
    * choice, it can be stopped `before` the command with that sequence.
    */
   decide(head: Head, before = Number.POSITIVE_INFINITY): Step[] {
-    const { cluster } = this.context;
+    const { cluster, deferrals } = this.context;
+    for (const subject of deferrals.reset()) this.#agenda.wake(subject);
     const draft = new Draft(cluster, head, before);
     try {
       for (const stage of cluster.fault === undefined ? this.#stages : []) {

@@ -2,6 +2,7 @@ import type { Cluster } from '../cluster/cluster.ts';
 import type { Node, Zone } from '../cluster/node.ts';
 import { at, NOTHING, type Vector } from '../cluster/size.ts';
 import type { Workload } from '../cluster/workload.ts';
+import { Deferrals } from './agenda/deferrals.ts';
 import { Watches } from './agenda/watches.ts';
 import { Case } from './case.ts';
 import { NodeIndex } from './choice/node-index.ts';
@@ -17,6 +18,7 @@ export class Context {
   readonly relations: Relations;
   readonly owners: Owners;
   readonly watches: Watches;
+  readonly deferrals = new Deferrals();
   readonly cases = new Map<Workload, Case>();
   lostZones: Zone[] = [];
   /** `minResources`. */

@@ -136,7 +136,7 @@ export class Agenda implements Observer {
     for (const mention of relations.mentionsOf(subject.workload)) if (!isLocal(mention)) this.wake(mention.by);
     if (subject.mentions.length === 0) return;
     this.#wakeLeaders(subject, termsChanged, new Set());
-    if (termsChanged) watches.relationsChanged(this.wake);
+    if (termsChanged) watches.anythingChanged(this.wake);
   }
 
   /** Those that it follows look ahead for it when they give out a role; all that it names care for its terms. */

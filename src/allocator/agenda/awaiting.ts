@@ -32,13 +32,23 @@ export function askedAgain(request: Request): Request {
   return request.with({});
 }
 
-/** No node would do. Wakes the workload when one might; if `zones` are given, one of those. */
-export function awaitPlace(request: Request, zones: (string | undefined)[] = [undefined]) {
+/** Watches the zones that are over the ceiling. Gives the wanted ones among the others, where only room is lacking. */
+function awaitCeiling(request: Request, wanted: (string | undefined)[]): string[] {
+  const under = [...request.cluster.zones.values()]
+    .filter((zone) => !request.exceedsCeiling(zone))
+    .map(({ name }) => name);
+  request.context.watches.ceiling(request, under);
+  return under.filter((name) => wanted.includes(name) || wanted.includes(undefined));
+}
+
+/** No node would do. Wakes the workload when one might; if zones are `wanted`, one of those. */
+export function awaitPlace(request: Request, wanted: (string | undefined)[] = [undefined]) {
   const { subject, context, rules, grains, terms, failure } = request;
   if (isFarReaching(request, 'none')) return context.watches.anything(subject, terms.optional);
   watchStandbys(request);
-  if (request.capped) return context.watches.ceiling(request);
-  const suits = (node: Node) => askedAgain(request).admits(node);
+  const zones = request.capped ? awaitCeiling(request, wanted) : wanted;
+  // A zone that is under the ceiling now may go over and come back before it is looked at again.
+  const suits = (node: Node) => askedAgain(request).with({ ignoresCeiling: true }).admits(node);
   if (terms.node) return context.watches.node(subject, terms.node);
   const settled = terms.optional && !failure;
   for (const within of domainsFor(request))

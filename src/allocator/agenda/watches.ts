@@ -49,7 +49,7 @@ export class Watches {
   readonly #nodes = new Lists<Node, () => boolean>();
   /** By label, with the stamp of its domains at the last look. */
   readonly #domains = new Map<string, { stamp: string; cases: Set<Case> }>();
-  readonly #ceilings = new Lists<string, Request>();
+  readonly #ceilings = new Lists<string, { request: Request; under: string[] }>();
   readonly #free: Shelves;
   readonly #optional: Shelves;
   readonly #makeable: Shelves;
@@ -117,11 +117,14 @@ export class Watches {
     this.#makeable.add(subject, wish);
   }
 
-  /** A change in a zone that is under the ceiling for this request. */
-  ceiling(request: Request) {
+  /** A zone's coming under the ceiling for this request, other than those that are under it already. */
+  ceiling(request: Request, under: string[]) {
     const { subject, grains, replacing } = request;
     const home = replacing?.serving ? replacing.node.zone.name : '';
-    this.#ceilings.add(`${grains} ${subject.rules.replica.signature} ${home}`, subject, () => request);
+    this.#ceilings.add(`${grains} ${subject.rules.replica.signature} ${[home, ...under].join('\0')}`, subject, () => ({
+      request,
+      under,
+    }));
   }
 
   clear(subject: Case) {
@@ -152,8 +155,9 @@ export class Watches {
     this.#settling.ring(cluster.now, (node) => changes.loaded.add(node) && changes.eased.add(node));
   }
 
-  /** A workload has begun or ceased to speak of others, which bears on who may be displaced. */
-  relationsChanged(wake: Wake) {
+  /** Besides a change to a node, that is a workload's beginning or ceasing to speak of others. */
+  anythingChanged(wake: Wake) {
+    this.#context.deferrals.noteChange();
     for (const subject of this.#anything) wake(subject);
   }
 
@@ -161,7 +165,7 @@ export class Watches {
   check(changes: NodeChanges, wake: Wake) {
     const { facts, statuses, eased, loaded } = changes;
     const { index } = this.#context;
-    for (const subject of this.#anything) wake(subject);
+    this.anythingChanged(wake);
     for (const subject of statuses.size > 0 ? this.#statuses : []) wake(subject);
     for (const subject of facts.size > 0 ? this.#facts : []) wake(subject);
     for (const [label, list] of statuses.size > 0 ? this.#domains : []) {
@@ -198,8 +202,9 @@ export class Watches {
       if (node.open || (statuses.has(node) && !lostZones.includes(node.zone))) zones.add(node.zone);
     for (const list of this.#ceilings.values()) {
       const [sample] = list.values();
-      if ([...zones].some((zone) => sample?.exceedsCeiling(zone) === false))
-        for (const subject of list.keys()) wake(subject);
+      const hasOpened = (zone: Zone) =>
+        sample && !sample.under.includes(zone.name) && !sample.request.exceedsCeiling(zone);
+      if ([...zones].some(hasOpened)) for (const subject of list.keys()) wake(subject);
     }
   }
 

@@ -77,6 +77,8 @@ class Search {
   #search(pool: Pool, branch: number) {
     const leaf = pool.best(branch);
     if (!leaf || !pool.mightTake(branch, this.#demand)) return;
+    // In a cluster that is nearly full, most of a search finds nothing, and nothing needs ranking until it does.
+    if (!this.#bestRank && !pool.mightTake(pool.branchOf(leaf), this.#demand)) return this.#searchBeside(leaf, branch);
     const bound = this.#ranking.boundAt(leaf);
     if (!this.#beatsBest(bound, leaf.node)) return;
     this.consider(leaf.node);

@@ -167,10 +167,13 @@ function byPreempting(request: Request, nodes: Node[]): Clearing | undefined {
 }
 
 /**
- * A clearing without victims means that replicas which are leaving anyway will make the room. If there is none,
- * the workload is set to be woken when there might be.
+ * A clearing without victims means that replicas which are leaving anyway will make the room. If no node is even
+ * `promising`, the workload is set to be woken when one might be. Otherwise that is up to the caller.
  */
-export function findClearing(request: Request, { moves } = { moves: true }): Clearing | undefined {
+export function findClearing(
+  request: Request,
+  { moves } = { moves: true },
+): { promising: boolean; clearing?: Clearing } {
   const { context, subject, grains, rules, terms } = request;
   const { priority } = subject.spec;
   const mayPreempt = context.reach.mightPreempt(priority) && !request.survey.backoff.rests;
@@ -187,13 +190,15 @@ export function findClearing(request: Request, { moves } = { moves: true }): Cle
   if (nodes.length === 0) {
     const suits = (node: Node) => isPromising(askedAgain(request), node);
     if (!isShutOut) context.watches.opening(subject, { rules, grains, priority, suits });
-    return undefined;
+    return { promising: false };
   }
-  context.watches.anything(subject);
+  // No move could begin, and a clearing is sought anew when one can.
+  if (!mayPreempt && request.cluster.moving >= request.cluster.policy.maxMoves) return { promising: true };
   const nearest = nodes
     .map((node) => ({ node, shortfall: shortfall(node, request.grains) }))
     .sort((a, b) => a.shortfall - b.shortfall || byName(a.node, b.node))
     .slice(0, MOST_NODES)
     .map(({ node }) => node);
-  return (moves ? byMoving(request, nearest) : undefined) ?? (mayPreempt ? byPreempting(request, nearest) : undefined);
+  const moved = moves ? byMoving(request, nearest) : undefined;
+  return { promising: true, clearing: moved ?? (mayPreempt ? byPreempting(request, nearest) : undefined) };
 }

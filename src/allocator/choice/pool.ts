@@ -66,6 +66,10 @@ export class Pool {
     return this.#best[branch];
   }
 
+  branchOf({ slot }: Leaf): number {
+    return this.#slots + slot;
+  }
+
   isLeaf(branch: number): boolean {
     return branch >= this.#slots;
   }
@@ -93,7 +97,7 @@ export class Pool {
   }
 
   remove(leaf: Leaf) {
-    const branch = this.#slots + leaf.slot;
+    const branch = this.branchOf(leaf);
     this.#best[branch] = undefined;
     this.#most.fill(Number.NEGATIVE_INFINITY, branch * this.#width, (branch + 1) * this.#width);
     this.#markAbove(branch);
@@ -104,7 +108,7 @@ export class Pool {
   /** Enters a node's reading. `replay` must follow, as it must after `remove`. */
   write(leaf: Leaf) {
     const { load, replicas, most } = leaf.reading;
-    const branch = this.#slots + leaf.slot;
+    const branch = this.branchOf(leaf);
     leaf.load = load;
     leaf.replicas = replicas;
     this.#best[branch] = most[0] === Number.NEGATIVE_INFINITY ? undefined : leaf;

@@ -59,13 +59,20 @@ const mayBegin = ({ context }: Request, { victims }: Clearing) =>
 
 /** Makes room for the first need that has none held. Moves that the budget defers are planned again afterwards. */
 export function makeRoom(survey: Survey, need: Need, draft: Draft) {
+  const { subject } = survey;
+  const { deferrals } = subject.context;
+  if (deferrals.has(subject)) return;
+  if (deferrals.isSpent && !(deferrals.hasReadmitted && draft.steps.length === 0)) return deferrals.passOver(subject);
   const tally = survey.tally.copy();
-  for (const { node } of survey.subject.workload.holds) tally.add(node);
+  for (const { node } of subject.workload.holds) tally.add(node);
   const request = requestsOf(survey, need, tally).at(-1);
-  const clearing = request && findClearing(request);
-  if (!request || !clearing || !mayBegin(request, clearing)) return;
-  hold(request, clearing, draft);
-  displace(request, clearing, draft);
+  if (!request) return;
+  if (deferrals.isSpent && deferrals.hasFailedLike(request)) return deferrals.add(subject);
+  const { promising, clearing } = findClearing(request);
+  if (clearing && mayBegin(request, clearing)) {
+    hold(request, clearing, draft);
+    displace(request, clearing, draft);
+  } else if (promising) deferrals.failed(request);
 }
 
 /** An atomic workload preempts only if all its replicas would then have a place, and holds the room for all. */
@@ -79,9 +86,9 @@ export function makeRoomForAll(survey: Survey, needs: Need[], draft: Draft) {
       const requests = requestsOf(survey, need, tally);
       const direct = firstPlace(requests);
       const request = direct?.request ?? requests.at(-1);
-      const clearing = direct
-        ? { node: direct.arrival.node, victims: [] }
-        : request && findClearing(request, { moves: false });
+      const sought = direct || !request ? undefined : findClearing(request, { moves: false });
+      if (sought?.promising) context.watches.anything(survey.subject);
+      const clearing = direct ? { node: direct.arrival.node, victims: [] } : sought?.clearing;
       if (!request || !clearing) return [];
       for (const { copy } of clearing.victims) trial.lift(copy);
       trial.place(workload, clearing.node, request.role !== undefined);

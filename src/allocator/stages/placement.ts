@@ -2,6 +2,7 @@
 import TinyQueue from 'tinyqueue';
 import type { Agenda } from '../agenda/agenda.ts';
 import { awaitPlace } from '../agenda/awaiting.ts';
+import type { Deferrals } from '../agenda/deferrals.ts';
 import type { Inbox } from '../agenda/queue.ts';
 import type { Case } from '../case.ts';
 import { firstPlace, place } from '../choice/placing.ts';
@@ -42,11 +43,11 @@ function stall(task: Task, need: Need, draft: Draft) {
   const before = draft.steps.length;
   releaseIdleHolds(survey, draft);
   if (draft.steps.length > before) return;
-  if (subject.workload.holds.length > 0) subject.context.watches.anything(subject);
-  else for (const request of requestsOf(survey, need)) awaitPlace(request);
   const held = subject.workload.holds;
+  if (held.length === 0) for (const request of requestsOf(survey, need)) awaitPlace(request);
   const next = need.node ? (held.some(({ node }) => node === need.node) ? undefined : need) : needs[done + held.length];
   if (next && !isGang(survey, next)) makeRoom(survey, next, draft);
+  if (held.length > 0 && draft.steps.length === before) subject.context.deferrals.add(subject);
 }
 
 /** Where replicas bear on each other only by their room, no more of them fit until some node has room for one. */
@@ -78,6 +79,8 @@ function placeGang(task: Task, draft: Draft) {
 function advance(task: Task, draft: Draft): boolean {
   const { survey, subject } = task;
   const before = draft.steps.length;
+  // Its room is held, so it loses nothing by waiting.
+  if (subject.workload.holds.length > 0 && subject.context.deferrals.has(subject)) return false;
   for (let need = task.needs[task.done]; need; need = task.needs[task.done]) {
     if (isGang(survey, need)) {
       placeGang(task, draft);
@@ -107,11 +110,13 @@ export class Placement implements Stage {
   readonly #notices: Inbox;
   /** The workloads that may still have needs, for the stage that repacks. */
   readonly #stalled: Stalled;
+  readonly #deferrals: Deferrals;
   readonly #tasks = new Map<Case, Task>();
   readonly #line = new TinyQueue<Ticket>([], compareTickets);
 
-  constructor(agenda: Agenda, notices: Inbox, stalled: Stalled) {
+  constructor(agenda: Agenda, notices: Inbox, stalled: Stalled, deferrals: Deferrals) {
     this.#stalled = stalled;
+    this.#deferrals = deferrals;
     this.#agenda = agenda;
     this.#inbox = agenda.inbox();
     this.#notices = notices;
@@ -122,7 +127,14 @@ export class Placement implements Stage {
   }
 
   run(draft: Draft) {
-    const passedOver = new Set<Case>();
+    this.#serveLine(draft);
+    if (draft.steps.length > 0) return;
+    for (const subject of this.#deferrals.readmit()) this.#inbox.add(subject);
+    this.#serveLine(draft);
+  }
+
+  #serveLine(draft: Draft) {
+    const unwatched = new Set<Case>();
     this.#enlist(undefined);
     while (!draft.isFull) {
       const ticket = this.#line.pop();
@@ -135,10 +147,10 @@ export class Placement implements Stage {
       if (actor !== task && this.#tasks.has(task.subject)) this.#line.push(ticket);
       const isUndisturbed = actor?.isSelfContained && this.#tasks.has(actor.subject);
       this.#agenda.settle(isUndisturbed ? actor.subject : undefined);
-      if (this.#enlist(actor?.subject) && actor) passedOver.add(actor.subject);
+      if (this.#enlist(actor?.subject) && actor) unwatched.add(actor.subject);
     }
     // Their tasks were good for this decision, but what they rest on is no longer watched.
-    for (const subject of passedOver) this.#inbox.add(subject);
+    for (const subject of unwatched) this.#inbox.add(subject);
   }
 
   /** Gives the task that placed a replica: this one, or one that it must come after. */

@@ -119,3 +119,27 @@ story(
   [],
   { check: ({ notices }) => expect(notices('waiting').map(({ reason }) => reason)).toEqual(['held', 'no-room']) },
 );
+
+describe('among many for which no room can be made', () => {
+  const inPool = (pool) => ({ require: [{ match: { pool } }] });
+  const hopeless = [
+    [node('h', cores(2, { labels: { pool: 'h' } })), deploy('pinned', inPool('h')), on('pinned', 'h')],
+    Array.from({ length: 12 }, (_, i) => deploy(`a${i}`, { resources: { cpu: 2 }, ...inPool('h') })),
+  ];
+  const hopeful = [
+    [node('g', cores(2, { labels: { pool: 'g' } })), node('small', cores(1)), deploy('loose'), on('loose', 'g')],
+    deploy('z', { resources: { cpu: 2 }, ...inPool('g') }),
+  ];
+
+  story(
+    'room is still made for the last in line',
+    [hopeless, hopeful],
+    ['move loose g>small (make-room)', 'start z g'],
+  );
+
+  story(
+    'replicas that have a node go first',
+    [hopeless, hopeful, [node('other', { capacity: { memory: 1 } }), deploy('tiny', { resources: { memory: 1 } })]],
+    ['start tiny other', 'move loose g>small (make-room)', 'start z g'],
+  );
+});

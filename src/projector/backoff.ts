@@ -1,7 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-
-/** Ends early, and without an error, at `stop`. */
-export const pause = (ms: number, stop: AbortSignal) => sleep(ms, undefined, { signal: stop }).catch(() => {});
+import { pause } from '../ledger/bell.ts';
 
 /** The pauses between tries at work that should go on for ever. They double while the tries keep failing early. */
 export class Backoff {
@@ -20,7 +17,7 @@ export class Backoff {
 
   async wait(stop: AbortSignal) {
     if (Date.now() - this.#triedAt > 2 * this.#longestMs) this.reset();
-    await pause(this.#nextMs, stop);
+    await pause(stop, this.#nextMs);
     this.#nextMs = Math.min(2 * this.#nextMs, this.#longestMs);
     this.#triedAt = Date.now();
   }

@@ -1,15 +1,14 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { FileLedger } from '../../src/ledger/file.ts';
 import { recover } from '../../src/worker/recovery.ts';
 import { quiet } from '../kafka/backend.ts';
 import { node, play } from '../support/play.ts';
+import { scratchDirectory } from '../support/serve.ts';
 
 test('a snapshot is passed over once a backup that ends inside its last commit has grown another way', async () => {
-  const data = mkdtempSync(join(tmpdir(), 'allot-'));
-  onTestFinished(() => rmSync(data, { recursive: true }));
+  const data = scratchDirectory();
   async function recovered(...names) {
     const lines = play(names.map((name) => node(name))).ledger.map(({ line }) => `${line}\n`);
     writeFileSync(join(data, 'ledger.jsonl'), lines.join(''));

@@ -7,7 +7,6 @@ import type { Inbox } from '../agenda/queue.ts';
 import type { Case } from '../case.ts';
 import { firstPlace, place } from '../choice/placing.ts';
 import { compareRanks } from '../choice/ranking.ts';
-
 import type { Draft } from '../draft.ts';
 import type { Need, Survey } from '../needs/survey.ts';
 import type { Arrival, Purpose } from '../orders.ts';

@@ -45,7 +45,6 @@ export function install(cluster: Cluster, facts: EventData<'node.joined'>, recor
   if (node.facts !== facts) node.address = new Address(facts);
   node.facts = facts;
   node.zone = zone;
-
   measure(cluster, node);
   cluster.nodes.set(node.name, node);
   return node;

@@ -1,8 +1,9 @@
 // Keeps the tables up to date for as long as the process runs, whatever happens to the database.
 import { randomUUID } from 'node:crypto';
 import { sql } from 'drizzle-orm';
+import { pause } from '../../ledger/bell.ts';
 import type { LedgerReader } from '../../ledger/ledger.ts';
-import { Backoff, pause } from '../backoff.ts';
+import { Backoff } from '../backoff.ts';
 import { progress, SCHEMA } from '../schema.ts';
 import { type Database, isDamage, messageOf, type Store } from '../store/store.ts';
 import { Overtaken, Projector, type Status } from './projector.ts';
@@ -30,7 +31,7 @@ async function isTaken(db: Database, writer: string): Promise<boolean> {
 async function project(db: Database, writer: string, { store, ledger, stop, report }: Following) {
   while (!stop.aborted && (await isTaken(db, writer))) {
     report({ state: 'standing-by' });
-    await pause(STANDBY_POLL_MS, stop);
+    await pause(stop, STANDBY_POLL_MS);
   }
   if (stop.aborted) return;
   const projector = new Projector(await resume(db, ledger), {
